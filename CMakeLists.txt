@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+project(lockstep VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A bulk-synchronous runtime for multicore machines")
+
+# As a subproject, only the runtime library is built unless more is asked for.
+option(LOCKSTEP_BUILD_ALGORITHMS "Build the graph library" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_BUILD_APPS "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+option(LOCKSTEP_REQUIRE_ALL "Fail instead of leaving out a part whose dependencies are missing" OFF)
+set(LOCKSTEP_SANITIZE "" CACHE STRING "Sanitizers for everything built, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(cmake/targets.cmake)
+include(cmake/parts.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/top_level.cmake)
+endif()
+
+add_subdirectory(runtime)
+
+lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_ALGORITHMS
+              PACKAGES ZLIB hwy HEADERS Random123/philox.h)
+lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph
+              PACKAGES CLI11 fmt nlohmann_json)
+lockstep_part(apps/examples IF LOCKSTEP_BUILD_APPS)
+lockstep_part(tests IF LOCKSTEP_BUILD_TESTS PACKAGES Catch2 nlohmann_json)
+lockstep_part(bench IF LOCKSTEP_BUILD_BENCHMARKS PACKAGES benchmark CLI11 fmt nlohmann_json OpenMP)
+
+if(LOCKSTEP_INSTALL)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,28 @@
+# How Lockstep's own libraries and programs are compiled.
+
+function(lockstep_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast -Wcast-qual -Wimplicit-fallthrough
+    $<$<BOOL:${LOCKSTEP_WARNINGS_AS_ERRORS}>:-Werror>
+    # GCC 12 warns falsely about adding to a std::string (its bug 105329).
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict>)
+endfunction()
+
+# An installed library that users link as lockstep::<name>.
+function(lockstep_library target name)
+  list(REMOVE_ITEM ARGN SOURCES)
+  add_library(${target} ${ARGN})
+  add_library(lockstep::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name}
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    INSTALL_RPATH "$ORIGIN")
+  lockstep_warnings(${target})
+  if(NOT name STREQUAL "lockstep")
+    target_link_libraries(${target} PUBLIC lockstep::lockstep)
+  endif()
+  if(LOCKSTEP_INSTALL)
+    install(TARGETS ${target} EXPORT lockstep-targets)
+  endif()
+endfunction()

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/chunking.hpp>
+#include <lockstep/range.hpp>
+
+namespace lockstep::detail {
+
+/// Part `index` of `count` things dealt out evenly and in order to `parts` takers. The first takers
+/// get the larger parts.
+constexpr range even_part(std::size_t count, std::size_t parts, std::size_t index) noexcept {
+  const std::size_t size = count / parts;
+  const std::size_t larger = count % parts;
+  const std::size_t start = index * size + std::min(index, larger);
+  return {start, start + size + (index < larger ? 1 : 0)};
+}
+
+/// The chunks of one run of a loop.
+class chunk_plan {
+ public:
+  chunk_plan() = default;
+
+  /// Keeps a pointer to `rule`. Throws `error` for an extent that was negative before conversion.
+  chunk_plan(std::size_t extent, const chunking& rule);
+
+  std::size_t size() const noexcept { return size_; }
+
+  /// The first index of a chunk, or the extent for chunk `size()`.
+  std::size_t start(std::size_t chunk) const {
+    if (chunk == size_) return extent_;
+    return by_cost_ == nullptr ? chunk * grain_ : start_by_cost(chunk);
+  }
+
+  range operator[](std::size_t chunk) const { return {start(chunk), start(chunk + 1)}; }
+
+ private:
+  std::size_t start_by_cost(std::size_t chunk) const;
+
+  std::size_t extent_ = 0;
+  std::size_t size_ = 0;
+  std::uint64_t grain_ = 1;
+  const chunking* by_cost_ = nullptr;
+};
+
+}  // namespace lockstep::detail

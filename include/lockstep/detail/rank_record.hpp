@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include <lockstep/detail/collective_call.hpp>
+
+namespace lockstep::detail {
+
+/// A rank's latest collective call, for errors and stall reports. Only that rank writes it. All is
+/// relaxed: a meeting orders it for those who report a mismatch, and a stalled rank is not writing.
+class rank_record {
+ public:
+  /// Returns the call's number, counted from 1.
+  std::uint64_t begin(const collective_call& call, call_site site) noexcept {
+    call_.store(&call, relaxed);
+    file_.store(site.file, relaxed);
+    line_.store(site.line, relaxed);
+    return increment(calls_);
+  }
+  void end_superstep() noexcept { increment(superstep_); }
+
+  std::uint64_t calls() const noexcept { return calls_.load(relaxed); }
+  std::uint64_t superstep() const noexcept { return superstep_.load(relaxed); }
+  const collective_call& call() const noexcept { return *call_.load(relaxed); }
+  call_site site() const noexcept { return {file_.load(relaxed), line_.load(relaxed)}; }
+
+ private:
+  static constexpr auto relaxed = std::memory_order_relaxed;
+
+  static std::uint64_t increment(std::atomic<std::uint64_t>& count) noexcept {
+    const std::uint64_t next = count.load(relaxed) + 1;
+    count.store(next, relaxed);
+    return next;
+  }
+
+  std::atomic<std::uint64_t> calls_ = 0;
+  std::atomic<std::uint64_t> superstep_ = 0;
+  std::atomic<const collective_call*> call_ = &sync_call;
+  std::atomic<const char*> file_ = nullptr;
+  std::atomic<int> line_ = 0;
+};
+
+}  // namespace lockstep::detail

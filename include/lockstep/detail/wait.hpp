@@ -1,0 +1,107 @@
+// The one way to wait: spin for a time, then yield for a time, then sleep on a futex.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/detail/function_ref.hpp>
+
+namespace lockstep::detail {
+
+/// Keeps one writer's words away from another's. It is two 64-byte lines, because Intel cores
+/// fetch lines in pairs and Apple and POWER cores have lines of this size.
+inline constexpr std::size_t line_pair = 128;
+
+using clock = std::chrono::steady_clock;
+using deadline = clock::time_point;
+inline constexpr deadline never = deadline::max();
+
+/// Saturates, so that `duration::max()` means no limit rather than the past.
+template <class Rep, class Period>
+deadline deadline_after(std::chrono::duration<Rep, Period> limit) {
+  constexpr std::chrono::duration<double> century = std::chrono::years(100);
+  const std::chrono::duration<double> seconds = limit;
+  if (!(seconds < century)) return never;
+  if (seconds.count() <= 0) return clock::now();
+  return clock::now() + std::chrono::ceil<clock::duration>(seconds);
+}
+
+template <class Clock, class Duration>
+deadline deadline_at(std::chrono::time_point<Clock, Duration> time) {
+  using seconds = std::chrono::duration<long double>;
+  return deadline_after(seconds(time.time_since_epoch()) -
+                        seconds(Clock::now().time_since_epoch()));
+}
+
+/// Whether the threads that wait for each other can all run at once.
+enum class crowding : std::uint8_t {
+  none,
+  shared_cores,  ///< A spinner would hold up the thread that it waits for.
+  over_quota,    ///< Even yielding would use up the time that the others need.
+};
+
+crowding crowding_of(std::size_t threads);
+
+/// What the calling thread is doing, and what its last waits have taught it.
+struct thread_state {
+  bool in_task = false;
+  std::uint32_t spins_to_skip = 0;
+  std::uint32_t failed_spins = 0;
+  deadline no_yields_before = {};
+};
+
+extern constinit thread_local thread_state this_thread;
+
+inline void relax_cpu() noexcept {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");  // `yield` does not pause on most Arm cores
+#else
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+#endif
+}
+
+/// The threads asleep until some condition holds. One word: a flag under a count of wake-ups.
+///
+/// A sleeper raises the flag and then reads the condition; a waker writes the condition and then
+/// reads the flag. All four must be seq_cst, so that at least one of them sees the other.
+/// tests/models/sleep_wake.pml checks this protocol.
+class sleepers {
+ public:
+  /// Call after making the condition true. With nobody asleep it is one read.
+  void wake_all() noexcept {
+    if (const std::uint32_t seen = word_.load(); (seen & someone_asleep) != 0) wake(seen);
+  }
+
+  /// Sleeps until `ready` or until the deadline, and says whether it was ready.
+  bool sleep(function_ref<bool()> ready, deadline until);
+
+ private:
+  static constexpr std::uint32_t someone_asleep = 1;
+  void wake(std::uint32_t seen) noexcept;
+
+  std::atomic<std::uint32_t> word_ = 0;
+};
+
+/// The first moments of a wait, inline and without reading a clock: most waits end here.
+template <class Ready>
+bool glance(const Ready& ready, crowding crowd) {
+  if (crowd != crowding::none || this_thread.spins_to_skip != 0) return false;
+  for (int polls = 0; polls < 32; ++polls) {
+    if (ready()) return true;
+    relax_cpu();
+  }
+  return false;
+}
+
+/// Spins until `ready` or for `budget`, and says whether it was ready.
+bool spin_for(function_ref<bool()> ready, clock::duration budget);
+
+/// Waits until `ready` or until the deadline, and says whether it was ready. Whoever makes it
+/// ready calls `asleep.wake_all()` afterwards.
+bool wait_until(function_ref<bool()> ready, crowding crowd, sleepers& asleep, deadline until);
+
+}  // namespace lockstep::detail

@@ -1,0 +1,13 @@
+// The whole runtime. Each of these headers also works alone.
+#pragma once
+
+#include <lockstep/barrier.hpp>
+#include <lockstep/error.hpp>
+#include <lockstep/numa_array.hpp>
+#include <lockstep/operations.hpp>
+#include <lockstep/rank.hpp>
+#include <lockstep/runtime.hpp>
+#include <lockstep/sense_barrier.hpp>
+#include <lockstep/superstep.hpp>
+#include <lockstep/topology.hpp>
+#include <lockstep/tournament_barrier.hpp>

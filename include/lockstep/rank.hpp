@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include <lockstep/detail/chunk_plan.hpp>
+#include <lockstep/detail/collective_call.hpp>
+#include <lockstep/detail/pair_line.hpp>
+#include <lockstep/detail/rank_record.hpp>
+#include <lockstep/range.hpp>
+
+namespace lockstep {
+namespace detail {
+class team;
+}
+
+/// One of the copies of a body that `runtime::run` runs side by side. Only that body's own thread
+/// may call its collectives, and not from inside a loop or task that it starts.
+///
+/// Every rank makes the same collective calls in the same order, and each call is a barrier: what
+/// any rank did before it is visible to all afterwards. If a rank throws, returns early or makes a
+/// different call, the others' calls throw an `error` that names it. While a rank is unwinding they
+/// return at once instead, so a destructor may call them.
+class rank {
+ public:
+  rank(const rank&) = delete;
+  rank& operator=(const rank&) = delete;
+
+  /// From 0 to `size() - 1`, in topology order.
+  std::size_t id() const noexcept { return id_; }
+  std::size_t size() const noexcept { return size_; }
+
+  /// This rank's share of the indexes below `n`. Shares are consecutive and differ by at most one.
+  range block(std::size_t n) const noexcept { return detail::even_part(n, size_, id_); }
+
+  /// Ends the superstep.
+  void sync(detail::call_site site = detail::call_site::here()) {
+    meet(detail::sync_call, site);
+    record_.end_superstep();
+  }
+
+  /// Combines every rank's value with an associative operation and gives all ranks the same result.
+  /// Values combine in a fixed binary tree over the ranks' ids, on any machine.
+  template <class T, class Operation>
+  T all_reduce(T value, Operation operation, detail::call_site site = detail::call_site::here()) {
+    static_assert(std::is_trivially_copyable_v<T>, "ranks exchange trivially copyable values");
+    const detail::collective_call& call = detail::all_reduce_call<T, Operation>;
+    const std::uint64_t number = begin(call, site);
+    if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
+      if (pair_ != nullptr) {
+        std::memcpy(&pair_->of(id_, number).value, &value, sizeof(T));
+        if (!meet_as_pair(call, number)) return value;
+        const T other = detail::load_bytes<T>(&pair_->of(1 - id_, number).value);
+        return static_cast<T>(id_ == 0 ? operation(value, other) : operation(other, value));
+      }
+    }
+    if (pair_ == nullptr || meet_as_pair(call, number)) meet_in_tree(call, &value, &operation);
+    return value;
+  }
+
+ private:
+  friend detail::team;
+  rank(detail::team& team, std::size_t id);
+
+  std::uint64_t begin(const detail::collective_call& call, detail::call_site site) {
+    if (detail::this_thread.in_task) [[unlikely]] {
+      refuse_task();
+    }
+    return record_.begin(call, site);
+  }
+
+  void meet(const detail::collective_call& call, detail::call_site site) {
+    const std::uint64_t number = begin(call, site);
+    if (pair_ != nullptr) {
+      meet_as_pair(call, number);
+    } else {
+      meet_in_tree(call, nullptr, nullptr);
+    }
+  }
+
+  // These return false if the run has failed and this rank is unwinding already.
+  bool meet_as_pair(const detail::collective_call& call, std::uint64_t number) {
+    const std::uint64_t note = detail::pair_line::note(number, call.signature);
+    pair_->of(id_, number).note = note;
+    pair_->asleep().wake_all();
+    const auto& other = pair_->of(1 - id_, number).note;
+    return detail::glance([&] { return other == note; }, crowd_) || await_pair(note, number);
+  }
+  bool await_pair(std::uint64_t note, std::uint64_t number);
+
+  void meet_in_tree(const detail::collective_call& call, void* value, void* operation);
+  [[noreturn]] void refuse_task() const;
+
+  detail::team& team_;
+  detail::rank_record& record_;
+  detail::pair_line* pair_;
+  std::size_t id_;
+  std::size_t size_;
+  detail::crowding crowd_;
+};
+
+}  // namespace lockstep

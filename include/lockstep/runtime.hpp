@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <lockstep/chunking.hpp>
+#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/detail/loop_body.hpp>
+#include <lockstep/error.hpp>
+#include <lockstep/layout.hpp>
+#include <lockstep/operations.hpp>
+#include <lockstep/rank.hpp>
+#include <lockstep/runtime_options.hpp>
+
+namespace lockstep {
+namespace detail {
+class scheduler;
+struct runtime_access;
+}  // namespace detail
+
+/// A pool of pinned workers, which run loops, superstep graphs, ranks and any oneTBB tasks that
+/// those start. It uses no CPU when idle, and several can live at once.
+///
+/// Any thread may call it, and concurrent calls take turns. The caller is worker 0 while its call
+/// lasts, and gets its affinity back afterwards. Loops and supersteps may be nested in other work;
+/// ranks may not. After `fork()`, every call in the child throws `error`.
+class runtime {
+ public:
+  runtime();
+
+  /// Throws `error` if the options cannot be met. A refusal to pin is not an error.
+  explicit runtime(const runtime_options& options);
+
+  runtime(const runtime&) = delete;
+  runtime& operator=(const runtime&) = delete;
+  ~runtime();
+
+  std::size_t workers() const noexcept { return layout().workers(); }
+  const lockstep::layout& layout() const noexcept;
+
+  /// Why the workers are not pinned, or nothing if they are.
+  std::optional<std::string> unpinned_reason() const;
+
+  /// Calls `body(range)` for each chunk of the indexes below `extent`, on several workers at once.
+  /// If it throws, chunks that have not started are skipped and the exception comes out here.
+  template <detail::chunk_callable Body>
+  void for_each(std::size_t extent, const Body& body, const chunking& chunks = {}) {
+    detail::for_each_body<const Body&> loop(body);
+    run_loop(extent, chunks, loop);
+  }
+
+  /// Combines what `body(range)` returns for each chunk with an associative `operation`, in a fixed
+  /// binary tree over the chunks. The result has the body's type, and is `identity` for no indexes.
+  template <class Identity, class Operation, detail::chunk_callable Body>
+  auto reduce(std::size_t extent, Identity identity, const Operation& operation, const Body& body,
+              const chunking& chunks = {}) -> detail::chunk_result<Body> {
+    using value = detail::chunk_result<Body>;
+    detail::reduce_body<value, const Operation&, const Body&> loop(
+        static_cast<value>(std::move(identity)), operation, body);
+    run_loop(extent, chunks, loop);
+    return *std::move(loop.result());  // NOLINT(bugprone-unchecked-optional-access): never empty
+  }
+
+  /// Calls `body(rank&)` once for each of `ranks` ranks, all at the same time, each on a worker of
+  /// its own. Throws the first failure of any rank once all have ended, and stays usable. Throws
+  /// `error` for no ranks or more ranks than workers.
+  template <class Body>
+    requires std::is_invocable_v<const Body&, rank&>
+  void run(std::size_t ranks, const Body& body) {
+    const auto call = [&body](rank& self) { body(self); };
+    run_ranks(ranks, call);
+  }
+
+  /// One rank for each worker.
+  template <class Body>
+    requires std::is_invocable_v<const Body&, rank&>
+  void run(const Body& body) {
+    run(workers(), body);
+  }
+
+ private:
+  friend detail::runtime_access;
+
+  void run_loop(std::size_t extent, const chunking& chunks, detail::loop_body& body);
+  void run_ranks(std::size_t ranks, detail::function_ref<void(rank&)> body);
+
+  std::shared_ptr<detail::scheduler> scheduler_;
+};
+
+namespace detail {
+
+struct runtime_access {
+  static const std::shared_ptr<scheduler>& scheduler_of(runtime& rt) noexcept {
+    return rt.scheduler_;
+  }
+
+  /// Has each worker call `body` with the indexes that are its own in a loop over `extent`.
+  static void at_home(runtime& rt, std::size_t extent, const chunking& chunks,
+                      function_ref<void(range)> body);
+};
+
+}  // namespace detail
+}  // namespace lockstep

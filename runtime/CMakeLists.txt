@@ -1,0 +1,45 @@
+find_package(Threads REQUIRED)
+find_package(TBB 2021.5 REQUIRED)
+find_package(hwloc REQUIRED)
+
+lockstep_library(lockstep lockstep
+  topology/affinity.cpp
+  topology/combining_tree.cpp
+  topology/cpu_claims.cpp
+  topology/cpu_quota.cpp
+  topology/layout.cpp
+  topology/pages.cpp
+  topology/placement.cpp
+  topology/topology.cpp
+  sync/anonymous_barrier.cpp
+  sync/arrival_tree.cpp
+  sync/barrier_core.cpp
+  sync/indexed_barrier.cpp
+  sync/occupancy.cpp
+  sync/sense_barrier.cpp
+  sync/stall_reporter.cpp
+  sync/tournament_barrier.cpp
+  sync/wait.cpp
+  workers/fork_guard.cpp
+  workers/parking.cpp
+  workers/pinning.cpp
+  workers/pool.cpp
+  workers/watchdog.cpp
+  collective/reduction_tree.cpp
+  rank/rank.cpp
+  rank/roll_call.cpp
+  rank/team.cpp
+  superstep/chunk_plan.cpp
+  superstep/flow_stage.cpp
+  superstep/loop_shares.cpp
+  superstep/scheduler.cpp
+  superstep/superstep.cpp
+  superstep/task_graph.cpp
+  runtime.cpp)
+
+target_compile_features(lockstep PUBLIC cxx_std_20)
+target_include_directories(lockstep
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(lockstep PUBLIC Threads::Threads PRIVATE TBB::tbb hwloc::hwloc)

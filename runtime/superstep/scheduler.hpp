@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <lockstep/detail/loop_body.hpp>
+#include <lockstep/runtime_options.hpp>
+
+#include "superstep/loop_shares.hpp"
+#include "topology/combining_tree.hpp"
+#include "workers/pool.hpp"
+
+namespace lockstep::detail {
+
+class flow_stage;
+
+/// Owns a runtime's pool, and brings its workers to loops.
+///
+/// A loop that has the pool to itself is offered to the helpers directly. One that runs beside
+/// other work recruits them with oneTBB tasks, so that it gets only those that are free.
+class scheduler final : private pool::errand {
+ public:
+  /// In a forked child the threads do not exist, so there the scheduler is never destroyed.
+  static std::shared_ptr<scheduler> make(const runtime_options& options);
+
+  explicit scheduler(const runtime_options& options);
+  ~scheduler();
+
+  pool& workers() noexcept { return workers_; }
+
+  /// Call inside `pool::call`. What the body throws goes to `failure`.
+  void run(const chunk_plan& plan, loop_body& body, first_failure& failure);
+
+  /// Takes a flow graph off a superstep's hands. Destroying one enters the arena, which only the
+  /// leader can do without oneTBB starting a thread.
+  void retire(std::unique_ptr<flow_stage> stage);
+  void destroy_retired();
+
+ private:
+  void join(std::size_t worker) noexcept override;
+  void run_with_helpers(const chunk_plan& plan, loop_body& body, first_failure& failure);
+  void run_with_tasks(const chunk_plan& plan, loop_body& body, first_failure& failure,
+                      std::size_t self);
+
+  pool workers_;
+  combining_tree tree_;
+  loop_shares offered_;
+  std::mutex retired_mutex_;
+  std::vector<std::unique_ptr<flow_stage>> retired_;
+};
+
+}  // namespace lockstep::detail

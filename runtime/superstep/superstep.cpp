@@ -1,0 +1,174 @@
+// Runs a task graph stage by stage: a lone node on the leader, and several as a flow graph.
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <lockstep/superstep.hpp>
+
+#include "superstep/flow_stage.hpp"
+#include "superstep/scheduler.hpp"
+#include "superstep/task_graph.hpp"
+
+namespace lockstep {
+
+using detail::first_failure;
+using detail::pool;
+
+struct superstep::state final : detail::watchdog::subject {
+  struct stage {
+    detail::task_graph::stage nodes;
+    std::unique_ptr<detail::flow_stage> flow;  // made at its first use
+  };
+
+  explicit state(std::shared_ptr<detail::scheduler> shared) : scheduler(std::move(shared)) {}
+  ~state() { forget_stages(); }
+
+  void forget_stages() {
+    for (stage& each : stages) {
+      if (each.flow) scheduler->retire(std::move(each.flow));
+    }
+    stages.clear();
+  }
+
+  void plan_stages() {
+    if (planned_revision == graph.revision()) return;
+    forget_stages();
+    for (auto& nodes : graph.stages()) stages.push_back({std::move(nodes), nullptr});
+    planned_revision = graph.revision();
+  }
+
+  // The flag is relaxed because only a stall report reads it.
+  void run_node(std::size_t index, first_failure& failure) noexcept {
+    if (failure.has_happened()) return;
+    auto& node = graph[index];
+    node.is_running.store(true, std::memory_order_relaxed);
+    failure.guard([&] {
+      scheduler->run(detail::chunk_plan(node.extent(), node.chunks), *node.body, failure);
+    });
+    node.is_running.store(false, std::memory_order_relaxed);
+    scheduler->workers().beat();
+  }
+
+  void run_as_flow(stage& overlapping, first_failure& failure) {
+    if (!overlapping.flow) {
+      scheduler->destroy_retired();
+      overlapping.flow = std::make_unique<detail::flow_stage>(graph, overlapping.nodes);
+    }
+    const auto taken = scheduler->workers().take_helpers();
+    const pool::call_for_tasks calling(scheduler->workers());
+    if (!overlapping.flow->run([&](std::size_t index) { run_node(index, failure); })) {
+      failure.rethrow();
+      throw cancelled("the superstep was cancelled through oneTBB");
+    }
+  }
+
+  // A nested run may be in another arena than its flow graphs, so it takes the nodes in turn.
+  void run_once(pool::access access, first_failure& failure) {
+    for (stage& each : stages) {
+      if (each.nodes.size() > 1 && access == pool::access::outermost) {
+        run_as_flow(each, failure);
+      } else {
+        for (const std::size_t index : each.nodes) run_node(index, failure);
+      }
+    }
+    failure.rethrow();
+  }
+
+  std::uint64_t progress() const noexcept override { return scheduler->workers().beats(); }
+
+  std::optional<stall> diagnose() const override {
+    std::string names;
+    for (std::size_t index = 0; index < graph.size(); ++index) {
+      if (graph[index].is_running)
+        names += (names.empty() ? "\"" : ", \"") + graph[index].name + '"';
+    }
+    if (names.empty()) names = "the condition of run_until";
+    return stall{.message = "a superstep is waiting for " + names, .missing = {}};
+  }
+
+  std::shared_ptr<detail::scheduler> scheduler;
+  detail::task_graph graph;
+  std::vector<stage> stages;
+  std::size_t planned_revision = 0;
+};
+
+namespace {
+
+class running_mark {
+ public:
+  explicit running_mark(std::atomic<bool>& is_running) : is_running_(is_running) {
+    if (is_running_.exchange(true)) {
+      throw error("this superstep is running already, so a task cannot run it again");
+    }
+  }
+  ~running_mark() { is_running_.store(false, std::memory_order_release); }  // pairs with exchange
+  running_mark(const running_mark&) = delete;
+  running_mark& operator=(const running_mark&) = delete;
+
+ private:
+  std::atomic<bool>& is_running_;
+};
+
+}  // namespace
+
+superstep::superstep(runtime& rt)
+    : state_(std::make_unique<state>(detail::runtime_access::scheduler_of(rt))) {}
+superstep::superstep(superstep&&) noexcept = default;
+superstep& superstep::operator=(superstep&&) noexcept = default;
+superstep::~superstep() = default;
+
+node superstep::add(std::string name, const char* kind, std::function<std::size_t()> extent,
+                    chunking chunks, std::unique_ptr<detail::loop_body> body) {
+  auto& added = state_->graph.add_node();
+  added.name = std::move(name);
+  added.kind = kind;
+  added.extent = std::move(extent);
+  added.chunks = std::move(chunks);
+  added.body = std::move(body);
+  return {state_->graph, state_->graph.size() - 1};
+}
+
+void superstep::run(const std::stop_token& stop) {
+  repeat([] { return true; }, 1, stop);
+}
+
+superstep::outcome superstep::repeat(detail::function_ref<bool()> is_done, std::size_t max_steps,
+                                     const std::stop_token& stop) {
+  pool& workers = state_->scheduler->workers();
+  first_failure failure;
+  const std::stop_callback on_stop(
+      stop, [&] { failure.guard([] { throw cancelled("the superstep was cancelled"); }); });
+
+  outcome result;
+  const auto length = max_steps > 1 ? pool::length::long_lasting : pool::length::maybe_short;
+  workers.call(length, [&](pool::access access) {
+    const running_mark running(state_->graph.is_running());
+    state_->plan_stages();
+    std::optional<detail::watchdog::watch> watch;
+    if (access == pool::access::outermost) watch.emplace(workers.dog(), *state_);
+    while (result.steps < max_steps && !result.converged) {
+      state_->run_once(access, failure);
+      ++result.steps;
+      result.converged = is_done();
+    }
+  });
+  return result;
+}
+
+std::string superstep::dot() const { return state_->graph.dot(); }
+
+void node::add_edge_from(const node& earlier) const {
+  if (earlier.graph_ != graph_) {
+    throw error("\"" + (*graph_)[index_].name + "\" cannot come after \"" +
+                (*earlier.graph_)[earlier.index_].name + "\", which is in another superstep");
+  }
+  graph_->add_edge(earlier.index_, index_);
+}
+
+void node::refuse_early_read() const {
+  throw error("\"" + (*graph_)[index_].name +
+              "\" has no value until it has run; order its readers with `after`");
+}
+
+}  // namespace lockstep

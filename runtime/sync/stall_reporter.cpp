@@ -1,0 +1,64 @@
+#include "sync/stall_reporter.hpp"
+
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+
+#include <lockstep/error.hpp>
+
+namespace lockstep::detail {
+namespace {
+
+std::chrono::duration<double> default_timeout() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): Lockstep never changes the environment
+  const char* const setting = std::getenv("LOCKSTEP_STALL_TIMEOUT");
+  if (setting == nullptr || *setting == '\0') return std::chrono::minutes(1);
+
+  const std::string_view text = setting;
+  double seconds = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), seconds);
+  if (failure != std::errc() || end != text.end() || !(seconds >= 0)) {
+    throw error("LOCKSTEP_STALL_TIMEOUT is \"" + std::string(text) +
+                "\"; set it to a number of seconds, such as 2.5, or to 0 for no reports");
+  }
+  return std::chrono::duration<double>(seconds);
+}
+
+}  // namespace
+
+stall_reporter::stall_reporter(const stall_options& options)
+    : timeout_(options.timeout ? *options.timeout : default_timeout()), handler_(options.handler) {
+  if (!(timeout_.count() >= 0)) throw error("a stall timeout cannot be negative; zero means never");
+}
+
+void stall_reporter::report(stall found) const noexcept {
+  try {
+    std::ostringstream message;
+    message << "stalled for " << timeout_.count() << " s: " << found.message;
+    found.message = message.str();
+    if (handler_) {
+      handler_(found);
+    } else {
+      std::fprintf(stderr, "lockstep: %s\n", found.message.c_str());
+    }
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a report must not end the wait that it is about
+  }
+}
+
+std::string name_indexes(std::string_view noun, std::span<const std::size_t> indexes) {
+  constexpr int most_runs = 12;
+  std::string text = std::string(noun) + (indexes.size() == 1 ? " " : "s ");
+  std::size_t at = 0;
+  for (int runs = 0; at < indexes.size() && runs < most_runs; ++runs) {
+    std::size_t last = at;
+    while (last + 1 < indexes.size() && indexes[last + 1] == indexes[last] + 1) ++last;
+    text += (at == 0 ? "" : ", ") + std::to_string(indexes[at]);
+    if (last > at) text += "-" + std::to_string(indexes[last]);
+    at = last + 1;
+  }
+  if (at < indexes.size()) text += " and " + std::to_string(indexes.size() - at) + " more";
+  return text;
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <climits>
+#include <ctime>
+#include <utility>
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <lockstep/detail/wait.hpp>
+
+#include "topology/affinity.hpp"
+#include "topology/cpu_quota.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A yield notices the end of a wait about half a microsecond late, which no longer matters after
+// this much spinning.
+constexpr clock::duration spin_budget = 20us;
+
+// Waking from a futex takes 5 to 50 µs, which no longer matters after this much yielding.
+constexpr clock::duration yield_budget = 250us;
+
+// A yield this long gave a whole time slice to a busy stranger, where a sleeper would have been
+// woken ahead of it. Yielding then stops for long enough to make the loss a small share.
+constexpr clock::duration lost_slice = 700us;
+constexpr int abstinence_per_loss = 32;
+constexpr clock::duration longest_abstinence = 250ms;
+
+// Spinning that keeps failing is tried only once in up to 2^6 waits. That is what saves two threads
+// that the scheduler has put on one core.
+constexpr std::uint32_t most_doublings = 6;
+
+bool spin(function_ref<bool()> ready) {
+  thread_state& self = this_thread;
+  if (self.spins_to_skip > 0) {
+    --self.spins_to_skip;
+    return false;
+  }
+  if (spin_for(ready, spin_budget)) {
+    self.failed_spins = 0;
+    return true;
+  }
+  self.failed_spins = std::min(self.failed_spins + 1, most_doublings);
+  self.spins_to_skip = (std::uint32_t{1} << self.failed_spins) - 2;
+  return false;
+}
+
+bool yield(function_ref<bool()> ready, deadline until) {
+  deadline now = clock::now();
+  until = std::min(until, now + yield_budget);
+  while (now < until && now >= this_thread.no_yields_before) {
+    if (ready()) return true;
+    sched_yield();
+    const deadline before = std::exchange(now, clock::now());
+    if (const auto lost = now - before; lost > lost_slice) {
+      this_thread.no_yields_before = now + std::min(lost * abstinence_per_loss, longest_abstinence);
+    }
+  }
+  return ready();
+}
+
+// The futex is private to the process. steady_clock is CLOCK_MONOTONIC, as the bitset wait expects.
+void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen, deadline until) {
+  const auto since_boot = until.time_since_epoch();
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(since_boot);
+  const timespec limit{.tv_sec = seconds.count(), .tv_nsec = (since_boot - seconds) / 1ns};
+  syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, seen, until == never ? nullptr : &limit,
+          nullptr, FUTEX_BITSET_MATCH_ANY);
+}
+
+}  // namespace
+
+constinit thread_local thread_state this_thread;
+
+crowding crowding_of(std::size_t threads) {
+  static const std::optional<double> quota = cpu_quota();
+  const std::size_t cpus = program_cpu_count();
+  if (quota && *quota < static_cast<double>(std::min(threads, cpus))) return crowding::over_quota;
+  return threads > cpus ? crowding::shared_cores : crowding::none;
+}
+
+bool sleepers::sleep(function_ref<bool()> ready, deadline until) {
+  while (true) {
+    std::uint32_t seen = word_.load();
+    // Only the first sleeper writes, so a whole machine can fall asleep without a queue here.
+    if ((seen & someone_asleep) == 0) seen = word_.fetch_or(someone_asleep) | someone_asleep;
+    if (ready()) return true;
+    if (until != never && clock::now() >= until) return false;
+    futex_wait(word_, seen, until);
+    if (ready()) return true;
+  }
+}
+
+void sleepers::wake(std::uint32_t seen) noexcept {
+  // Adding one lowers the flag and counts the wake-up. A waker that loses leaves it to the winner.
+  if (word_.compare_exchange_strong(seen, seen + 1)) {
+    syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+  }
+}
+
+bool spin_for(function_ref<bool()> ready, clock::duration budget) {
+  constexpr int polls_per_clock_read = 8;
+  const deadline until = clock::now() + budget;
+  do {
+    for (int polls = 0; polls < polls_per_clock_read; ++polls) {
+      if (ready()) return true;
+      relax_cpu();
+    }
+  } while (clock::now() < until);
+  return false;
+}
+
+bool wait_until(function_ref<bool()> ready, crowding crowd, sleepers& asleep, deadline until) {
+  if (crowd == crowding::none && spin(ready)) return true;
+  if (crowd != crowding::over_quota && yield(ready, until)) return true;
+  return asleep.sleep(ready, until);
+}
+
+}  // namespace lockstep::detail

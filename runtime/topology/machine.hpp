@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <hwloc.h>
+
+#include <lockstep/topology.hpp>
+
+namespace lockstep::detail {
+
+/// What a `topology` knows, with the parts that are not public.
+struct machine {
+  /// The names of the parts that hold a CPU, from the whole machine down to the CPU itself.
+  using path = std::vector<std::string>;
+
+  std::shared_ptr<hwloc_topology> hwloc;
+  topology::part_counts counts;
+  std::vector<cpu> cpus;
+  std::vector<path> paths;  // one for each of `cpus`
+  std::optional<double> quota;
+  bool is_this_machine = false;
+
+  static const machine& of(const topology& source) noexcept { return *source.machine_; }
+
+  topology publish() && { return topology(std::make_shared<const machine>(std::move(*this))); }
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,178 @@
+#include "workers/pool.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <system_error>
+
+#include <pthread.h>
+
+#include <lockstep/error.hpp>
+
+#include "workers/scoped_value.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+// Long enough to bridge the serial code between two loops, as coming back from oneTBB takes a
+// microsecond or two; short, because a spinning helper does not see a user's oneTBB tasks.
+constexpr auto attention_span = std::chrono::microseconds(30);
+
+constexpr std::uint64_t news_per_serial = 4;
+
+struct membership {
+  const pool* workers = nullptr;
+  std::size_t index = 0;
+};
+
+constinit thread_local membership this_member;
+
+crowding crowding_in(const layout& places) {
+  const topology& machine = places.machine();
+  const crowding overall = crowding_of(places.workers());
+  const bool is_cramped = machine.is_this_machine() && places.workers() > machine.cpus().size();
+  return overall == crowding::none && is_cramped ? crowding::shared_cores : overall;
+}
+
+}  // namespace
+
+pool::pool(const runtime_options& options)
+    : pins_(options),
+      crowd_(crowding_in(places())),
+      desks_(places().workers()),
+      arena_(static_cast<int>(size()), /*reserved_for_masters=*/static_cast<unsigned>(size())),
+      parking_(size()),
+      dog_(options.stall) {
+  arena_.initialize();
+  try {
+    start_helpers();
+    // Once all have answered, `unpinned_reason` is known.
+    call(length::long_lasting, [this](access) { on_every_worker([](std::size_t) {}); });
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+void pool::start_helpers() {
+  helpers_.reserve(size() - 1);
+  for (std::size_t worker = 1; worker < size(); ++worker) {
+    try {
+      helpers_.emplace_back([this, worker] {
+        pthread_setname_np(pthread_self(), ("lockstep-" + std::to_string(worker)).c_str());
+        std::optional<scoped_pin> pin;
+        pins_.pin_helper(pin, worker);
+        this_member = {this, worker};
+        this_thread.in_task = true;
+        arena_.execute([&] { help(worker); });
+      });
+    } catch (const std::system_error& refusal) {
+      throw error("cannot start worker " + std::to_string(worker) + " of " +
+                  std::to_string(size()) + " (" + refusal.code().message() +
+                  "); ask for fewer, or raise the limit on threads or memory");
+    }
+  }
+}
+
+void pool::stop() noexcept {
+  if (helpers_.empty()) return;
+  announce(order::go_home);
+  for (std::thread& helper : helpers_) helper.join();
+  helpers_.clear();
+}
+
+void pool::help(std::size_t worker) {
+  for (std::uint64_t heard = 0;;) {
+    const bool was_parked = idle_until(worker, [&] { return news_ != heard; });
+    heard = news_;
+    // Those who are back recall the rest, so a sleeping machine wakes in a few doublings.
+    if (was_parked) parking_.recall_helpers(worker);
+    switch (static_cast<order>(heard % news_per_serial)) {
+      case order::join_errand:
+        errand_.load()->join(worker);
+        break;
+      case order::do_duty:
+        duty_(worker);
+        desks_[worker].last_duty = heard;
+        wake_leader();
+        break;
+      case order::go_home:
+        return;
+    }
+  }
+}
+
+// Returns whether the worker had to park.
+bool pool::idle_until(std::size_t worker, function_ref<bool()> ready) {
+  if (crowd_ == crowding::none) {
+    spin_for([&] { return ready() || calls_for_tasks_ != 0; }, attention_span);
+  }
+  bool has_parked = false;
+  for (; !ready(); has_parked = true) parking_.park(worker, ready);
+  return has_parked;
+}
+
+void pool::announce(order what) noexcept {
+  serial_ += news_per_serial;
+  news_ = serial_ + static_cast<std::uint64_t>(what);
+  parking_.recall_helpers(0);
+}
+
+void pool::offer(errand& work) noexcept {
+  // Relaxed: the news publishes it.
+  errand_.store(&work, std::memory_order_relaxed);
+  announce(order::join_errand);
+}
+
+void pool::on_every_worker(function_ref<void(std::size_t)> body) {
+  const auto taken = take_helpers();
+  duty_ = body;
+  announce(order::do_duty);
+  const std::uint64_t duty = news_;
+  body(0);
+  std::size_t next = 1;
+  await([&] {
+    while (next < size() && desks_[next].last_duty == duty) ++next;
+    return next == size();
+  });
+}
+
+void pool::call(length expected, function_ref<void(access)> body) {
+  if (is_in_forked_child()) {
+    throw error(
+        "this runtime was made before a fork(), and its workers exist only in the parent; make a "
+        "new runtime in the child");
+  }
+  const scoped_value in_task(this_thread.in_task, true);
+  if (this_member.workers == this) return body(access::nested);
+
+  std::unique_lock turn(calls_, std::defer_lock);
+  if (this_member.workers == nullptr) {
+    turn.lock();
+  } else if (!turn.try_lock()) {
+    return body(access::shut_out);
+  }
+  std::optional<scoped_pin> pin;
+  pins_.pin_caller(pin, expected == length::long_lasting);
+  const scoped_value member(this_member, {this, 0});
+  arena_.execute([&] { body(access::outermost); });
+}
+
+std::optional<std::size_t> pool::this_worker() const noexcept {
+  if (this_member.workers != this) return std::nullopt;
+  return this_member.index;
+}
+
+// Relaxed: each count has one writer, and the watchdog only looks for a change.
+void pool::beat() noexcept {
+  if (this_member.workers != this) return;
+  std::atomic<std::uint64_t>& count = desks_[this_member.index].beats;
+  count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+std::uint64_t pool::beats() const noexcept {
+  std::uint64_t total = 0;
+  for (const desk& each : desks_) total += each.beats.load(std::memory_order_relaxed);
+  return total;
+}
+
+}  // namespace lockstep::detail
