@@ -1,0 +1,19 @@
+add_library(lockstep_bench_harness STATIC harness/cores.cpp harness/race.cpp harness/results.cpp)
+target_include_directories(lockstep_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(lockstep_bench_harness
+  PUBLIC lockstep::lockstep benchmark::benchmark CLI11::CLI11 fmt::fmt
+  PRIVATE nlohmann_json::nlohmann_json)
+lockstep_warnings(lockstep_bench_harness)
+set_source_files_properties(harness/race.cpp harness/results.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# The program that `./dev bench <name>` runs.
+function(lockstep_benchmark name)
+  cmake_parse_arguments(bench "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(bench_${name} ${bench_SOURCES})
+  target_link_libraries(bench_${name} PRIVATE lockstep_bench_harness ${bench_LIBRARIES})
+  lockstep_warnings(bench_${name})
+endfunction()
+
+if(TARGET lockstep::graph AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/graph/CMakeLists.txt)
+  add_subdirectory(graph)
+endif()
