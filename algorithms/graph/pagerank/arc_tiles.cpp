@@ -1,0 +1,175 @@
+#include "arc_tiles.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+
+namespace lockstep::graph {
+namespace {
+
+using word = arc_tiles::word;
+constexpr std::size_t longest_run = arc_tiles::longest_run;
+
+// A run of one arc is the worst case. Reserving that much tells every block where it starts
+// without a counting pass over the graph.
+constexpr std::size_t words_per_arc = 2;
+
+constexpr std::size_t segment_of(vertex source) { return source >> arc_tiles::segment_bits; }
+
+/// Cuts the rows into blocks of about equal cost, counted in arcs.
+class block_cuts {
+ public:
+  explicit block_cuts(std::span<const std::uint64_t> offsets)
+      : offsets_(offsets),
+        block_cost_(std::clamp((offsets.back() + least_row_cost * rows()) / wanted_blocks,
+                               least_block_cost, most_block_cost)),
+        row_cost_(std::max(least_row_cost, (block_cost_ + most_rows - 1) / most_rows)) {}
+
+  std::size_t count() const { return (cost_before(rows()) + block_cost_ - 1) / block_cost_; }
+
+  /// Empty if a hub in an earlier block has used up this block's share.
+  range rows_of(std::size_t block) const { return {first_row(block), first_row(block + 1)}; }
+
+ private:
+  // Every block pulls all the segments it touches through the cache, so large blocks do less work
+  // in all, while small ones keep more cores busy.
+  static constexpr std::uint64_t wanted_blocks = 64;
+  static constexpr std::uint64_t least_block_cost = 1 << 14;
+  static constexpr std::uint64_t most_block_cost = 1 << 21;
+  // Updating a vertex takes about as long as four arcs. Rows are charged more where a block could
+  // otherwise hold more of them than a word can number.
+  static constexpr std::uint64_t least_row_cost = 4;
+  static constexpr std::uint64_t most_rows = std::uint64_t{std::numeric_limits<word>::max()} + 1;
+
+  std::size_t rows() const { return offsets_.size() - 1; }
+  std::uint64_t cost_before(std::size_t row) const { return offsets_[row] + row_cost_ * row; }
+
+  std::size_t first_row(std::size_t block) const {
+    std::size_t low = 0;
+    for (std::size_t high = rows(); low < high;) {
+      const std::size_t middle = low + (high - low) / 2;
+      if (cost_before(middle) < block * block_cost_) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  std::span<const std::uint64_t> offsets_;
+  std::uint64_t block_cost_;
+  std::uint64_t row_cost_;
+};
+
+/// A block's runs in the order of the sparse rows.
+class run_list {
+ public:
+  run_list(const adjacency& in, range rows) {
+    const auto offsets = in.offsets();
+    const auto sources = in.targets();
+    starts_ = std::make_unique_for_overwrite<std::uint64_t[]>(offsets[rows.stop()] -
+                                                              offsets[rows.start()] + 1);
+    std::size_t count = 0;
+    for (const std::size_t row : rows) {
+      const std::uint64_t stop = pack(offsets[row + 1], 0);
+      std::size_t previous = std::numeric_limits<std::size_t>::max();
+      // Where a segment ends cannot be predicted, so every arc is written and only some are kept.
+      for (auto at = pack(offsets[row], row - rows.start()); at < stop; at += pack(1, 0)) {
+        const std::size_t segment = segment_of(sources[arc_of(at)]);
+        starts_[count] = at;
+        count += segment != previous ? 1 : 0;
+        previous = segment;
+      }
+    }
+    starts_[count] = pack(offsets[rows.stop()], 0);
+    count_ = count;
+  }
+
+  /// Calls `visit(row in block, first arc, length)` for each run.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t i = 0; i < count_; ++i) {
+      const auto row = static_cast<word>(starts_[i]);
+      const std::uint64_t stop = arc_of(starts_[i + 1]);
+      std::uint64_t arc = arc_of(starts_[i]);
+      for (; stop - arc > longest_run; arc += longest_run) visit(row, arc, longest_run);
+      visit(row, arc, stop - arc);
+    }
+  }
+
+ private:
+  static constexpr int row_bits = std::numeric_limits<word>::digits;
+  static std::uint64_t pack(std::uint64_t arc, std::size_t row) { return arc << row_bits | row; }
+  static std::uint64_t arc_of(std::uint64_t packed) { return packed >> row_bits; }
+
+  std::unique_ptr<std::uint64_t[]> starts_;  // where each row enters each segment, then the end
+  std::size_t count_ = 0;
+};
+
+/// The part of a group's storage that is still to be filled.
+struct group_space {
+  word* next = nullptr;
+  word* end = nullptr;
+
+  /// Appends a run of the first `length` of `sources`.
+  void append(word row, std::span<const vertex> sources, std::size_t length) {
+    *next++ = row;
+    // Copying a longest run is a few vector instructions and no loop; the next run overwrites the
+    // excess.
+    if (end - next >= std::ptrdiff_t{longest_run} && sources.size() >= longest_run) {
+      for (std::size_t i = 0; i < longest_run; ++i) next[i] = static_cast<word>(sources[i]);
+    } else {
+      for (std::size_t i = 0; i < length; ++i) next[i] = static_cast<word>(sources[i]);
+    }
+    next += length;
+  }
+};
+
+/// Writes the runs of `rows` to `words`, in a stable counting sort by group.
+std::vector<arc_tiles::group> lay_out(const adjacency& in, range rows, word* words) {
+  const auto sources = in.targets();
+  const auto group_of = [sources](std::uint64_t arc, std::size_t length) {
+    return segment_of(sources[arc]) * longest_run + length - 1;
+  };
+  const std::size_t segments = ((in.offsets().size() - 1) >> arc_tiles::segment_bits) + 1;
+  const run_list runs(in, rows);
+
+  std::vector<std::uint32_t> counts(segments * longest_run);
+  runs.for_each([&](word, std::uint64_t arc, std::size_t n) { ++counts[group_of(arc, n)]; });
+
+  std::vector<arc_tiles::group> groups;
+  std::vector<group_space> spaces(counts.size());
+  for (std::size_t g = 0; g < counts.size(); ++g) {
+    if (counts[g] == 0) continue;
+    const std::size_t length = g % longest_run + 1;
+    groups.push_back({.runs = counts[g],
+                      .segment = static_cast<std::uint16_t>(g / longest_run),
+                      .run_length = static_cast<std::uint16_t>(length)});
+    spaces[g] = {.next = words, .end = words + counts[g] * (1 + length)};
+    words = spaces[g].end;
+  }
+
+  runs.for_each([&](word row, std::uint64_t arc, std::size_t length) {
+    spaces[group_of(arc, length)].append(row, sources.subspan(arc), length);
+  });
+  return groups;
+}
+
+}  // namespace
+
+arc_tiles::arc_tiles(runtime& rt, const adjacency& in)
+    : words_(rt, words_per_arc * in.targets().size(), {.pages = page_placement::on_demand}) {
+  const block_cuts cuts(in.offsets());
+  blocks_.resize(cuts.count());
+  const auto build = [&](range indexes) {
+    for (const std::size_t b : indexes) {
+      const range rows = cuts.rows_of(b);
+      word* const words = words_.data() + words_per_arc * in.offsets()[rows.start()];
+      blocks_[b] = {.rows = rows, .groups = lay_out(in, rows, words), .words = words};
+    }
+  };
+  rt.for_each(blocks_.size(), build, {.grain = 1});
+}
+
+}  // namespace lockstep::graph

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "arc_tiles.hpp"
+
+namespace lockstep::graph {
+
+/// For each row of `block`, the sum of `values` over its in-neighbours. `Real` is float or double.
+///
+/// Only a run is summed in `Real`; runs add up in double, so a hub's sum is as accurate as a
+/// leaf's.
+template <class Real>
+std::vector<double> gather(const arc_tiles::block& block, std::span<const Real> values);
+
+}  // namespace lockstep::graph

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <lockstep/graph/pagerank.hpp>
+
+namespace lockstep::graph {
+
+/// Decides when PageRank has converged.
+class stopping_rule {
+ public:
+  /// `accuracy` is the relative change at which a rank counts as settled.
+  stopping_rule(const pagerank_options& options, std::size_t vertex_count, double accuracy);
+
+  /// Whether a vertex whose rank changed by `change` to `rank` has yet to settle.
+  template <class Real>
+  bool is_moving(Real rank, Real change) const noexcept {
+    return change > static_cast<Real>(accuracy_) * rank + static_cast<Real>(negligible_);
+  }
+
+  /// Takes in a superstep: the sum of its changes, and how many vertices were still moving.
+  void record(double total_change, std::size_t moving) noexcept;
+
+  bool met() const noexcept { return met_; }
+
+ private:
+  double damping_;
+  std::optional<double> tolerance_;
+  double accuracy_;
+  double negligible_;
+  double change_bound_ = 2;  // no two distributions are further apart
+  bool met_ = false;
+};
+
+}  // namespace lockstep::graph

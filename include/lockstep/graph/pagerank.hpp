@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/numa_array.hpp>
+#include <lockstep/runtime.hpp>
+
+namespace lockstep::graph {
+
+struct pagerank_options {
+  /// The chance of following an edge rather than jumping to any vertex, from 0 to 1.
+  double damping = 0.85;
+
+  /// Runs exactly this many supersteps, converged or not.
+  std::optional<std::size_t> iterations = {};
+
+  /// Stops once a superstep changes the ranks, which sum to 1, by no more than this in total. If
+  /// unset, stops once no rank changes by more than a relative 1e-6 (float) or 1e-12 (double).
+  std::optional<double> tolerance = {};
+
+  /// Gives up on converging after this many supersteps. Ignored when `iterations` is set.
+  std::size_t max_iterations = 1000;
+};
+
+template <class Real>
+struct pagerank_result {
+  numa_array<Real> values;     ///< Each vertex's rank.
+  std::size_t supersteps = 0;  ///< Rounds that were run.
+  bool converged = false;      ///< Whether the last round met the stopping rule.
+  double prepare_seconds = 0;  ///< Laying out the arcs and setting the first ranks.
+  double run_seconds = 0;      ///< The supersteps.
+};
+
+/// PageRank as LDBC Graphalytics defines it: ranks start at 1/n, rounds are synchronous, and the
+/// rank of vertices without out-edges is spread evenly over all. `Real` is float or double.
+///
+/// The values have the same bits for any number of workers and any topology. Any thread may call
+/// this. Throws `lockstep::error` if the damping or the tolerance is out of range.
+template <class Real = float>
+pagerank_result<Real> pagerank(runtime& rt, const csr_graph& graph,
+                               const pagerank_options& options = {});
+
+}  // namespace lockstep::graph

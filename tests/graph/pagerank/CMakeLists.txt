@@ -1,0 +1,1 @@
+lockstep_test(pagerank SOURCES pagerank_test.cpp LIBRARIES lockstep::graph)

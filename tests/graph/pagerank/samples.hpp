@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include <lockstep/graph/csr_graph.hpp>
+
+namespace lockstep::test {
+
+struct sample {
+  std::size_t vertices = 0;
+  std::vector<graph::edge> edges = {};
+  graph::direction kind = graph::direction::directed;
+
+  graph::csr_graph build(runtime& rt) const { return graph::from_edges(rt, vertices, edges, kind); }
+};
+
+/// Half of the ends are uniform and half crowd towards one vertex, which gives hubs, sinks,
+/// self-loops and duplicates.
+inline sample random_sample(std::uint64_t seed, std::size_t vertices, std::size_t edges,
+                            graph::direction kind) {
+  std::mt19937_64 random(seed);
+  const std::size_t centre = random() % vertices;
+  const auto pick = [&] {
+    const std::size_t uniform = random() % vertices;
+    const std::size_t shift = random() % 2 == 0 ? 0 : random() % 20;
+    return static_cast<graph::vertex>((centre + (uniform >> shift)) % vertices);
+  };
+  sample made{.vertices = vertices, .kind = kind};
+  for (std::size_t i = 0; i < edges; ++i) made.edges.push_back({pick(), pick()});
+  return made;
+}
+
+/// Every other vertex has an edge to `hub`.
+inline sample star(std::size_t vertices, graph::vertex hub, graph::direction kind) {
+  sample made{.vertices = vertices, .kind = kind};
+  for (graph::vertex v = 0; v < vertices; ++v) {
+    if (v != hub) made.edges.push_back({v, hub});
+  }
+  return made;
+}
+
+}  // namespace lockstep::test
