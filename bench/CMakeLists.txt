@@ -1,3 +1,5 @@
+enable_language(C)
+
 add_library(lockstep_bench_harness STATIC harness/cores.cpp harness/race.cpp harness/results.cpp)
 target_include_directories(lockstep_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep_bench_harness
@@ -14,6 +16,8 @@ function(lockstep_benchmark name)
   lockstep_warnings(bench_${name})
 endfunction()
 
+add_subdirectory(barrier)
+add_subdirectory(superstep)
 if(TARGET lockstep::graph AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/graph/CMakeLists.txt)
   add_subdirectory(graph)
 endif()

@@ -31,6 +31,7 @@ lockstep_library(lockstep lockstep
   rank/team.cpp
   superstep/chunk_plan.cpp
   superstep/flow_stage.cpp
+  superstep/loop.cpp
   superstep/loop_shares.cpp
   superstep/scheduler.cpp
   superstep/superstep.cpp

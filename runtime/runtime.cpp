@@ -48,7 +48,8 @@ void runtime::run_loop(std::size_t extent, const chunking& chunks, detail::loop_
     const one_shot_loop subject(workers, extent);
     std::optional<detail::watchdog::watch> watch;
     if (access == pool::access::outermost) watch.emplace(workers.dog(), subject);
-    scheduler_->run(detail::chunk_plan(extent, chunks), body, failure);
+    detail::loop work;
+    scheduler_->run(work, detail::chunk_plan(extent, chunks), body, failure);
   });
   failure.rethrow();
 }

@@ -12,7 +12,7 @@ namespace lockstep {
 /// why a reduction gives the same bits on every machine.
 struct chunking {
   /// Indexes in a chunk, so that chunk `k` starts at `k * grain`; with `cost_before`, the cost of a
-  /// chunk. Zero makes up to 64 chunks of a short range and up to 1,024 of a long one.
+  /// chunk. Zero makes up to 64 even chunks of a short range, and up to 1,024 of a long one.
   std::size_t grain = 0;
 
   /// For uneven work: the total cost of the indexes below `i`, for `i` from 0 to the extent. A

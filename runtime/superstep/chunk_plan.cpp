@@ -1,3 +1,4 @@
+#include <bit>
 #include <string>
 
 #include <lockstep/detail/chunk_plan.hpp>
@@ -11,16 +12,15 @@ constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t step) {
 }
 
 // A short range may be of heavy items, so it is cut finely. Otherwise a chunk should outweigh the
-// ten nanoseconds that it costs, and a long range should still have several for each of 128 cores.
-// Changing these changes the bits of every reduction that relies on them.
-std::uint64_t default_grain(std::size_t extent) {
+// few nanoseconds that it costs, and a long range should still have several for each of 128 cores.
+// A power of two divides evenly among most machines' cores. Changing any of this changes the bits
+// of every reduction that relies on it.
+std::uint64_t default_chunks(std::uint64_t extent) {
   constexpr std::uint64_t fewest_chunks = 64;
   constexpr std::uint64_t most_chunks = 1024;
   constexpr std::uint64_t ample_grain = 1024;
-  constexpr std::uint64_t floats_per_line = 16;
-  const std::uint64_t grain = std::max(std::min(divide_up(extent, fewest_chunks), ample_grain),
-                                       divide_up(extent, most_chunks));
-  return grain < floats_per_line ? grain : divide_up(grain, floats_per_line) * floats_per_line;
+  return std::min(extent,
+                  std::clamp(std::bit_floor(extent / ample_grain), fewest_chunks, most_chunks));
 }
 
 }  // namespace
@@ -31,9 +31,17 @@ chunk_plan::chunk_plan(std::size_t extent, const chunking& rule) : extent_(exten
                 std::to_string(static_cast<std::ptrdiff_t>(extent)));
   }
   if (extent == 0) return;
-  if (!rule.cost_before) {
-    grain_ = rule.grain != 0 ? rule.grain : default_grain(extent);
+  if (!rule.cost_before && rule.grain != 0) {
+    grain_ = rule.grain;
     size_ = divide_up(extent, grain_);
+    return;
+  }
+  if (!rule.cost_before) {
+    constexpr std::size_t floats_per_line = 16;
+    size_ = default_chunks(extent);
+    grain_ = extent / size_;
+    spare_ = (extent % size_ << spare_shift) / size_;
+    if (grain_ >= 4 * floats_per_line) alignment_mask_ = ~(floats_per_line - 1);
     return;
   }
 
@@ -41,8 +49,7 @@ chunk_plan::chunk_plan(std::size_t extent, const chunking& rule) : extent_(exten
   const std::uint64_t last = rule.cost_before(extent);
   if (last < first) throw error("cost_before must not decrease: it is a running total");
   const std::uint64_t total = std::max<std::uint64_t>(last - first, 1);
-  const std::size_t usual_chunks = divide_up(std::max<std::uint64_t>(extent, total),
-                                             default_grain(std::max<std::uint64_t>(extent, total)));
+  const std::size_t usual_chunks = default_chunks(std::max<std::uint64_t>(extent, total));
   // More chunks than indexes would only add empty ones.
   grain_ = std::max(rule.grain != 0 ? rule.grain : divide_up(total, usual_chunks),
                     divide_up(total, extent));

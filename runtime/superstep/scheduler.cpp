@@ -12,6 +12,8 @@
 namespace lockstep::detail {
 namespace {
 
+using part = loop_shares::part;
+
 // A stolen lot drags its data to another core and back again, so in a loop that is nearly over it
 // is quicker to let the owner finish. This is about what one such theft costs.
 constexpr auto patience = std::chrono::nanoseconds(1500);
@@ -27,73 +29,83 @@ std::shared_ptr<scheduler> scheduler::make(const runtime_options& options) {
 scheduler::scheduler(const runtime_options& options)
     : workers_(options),
       tree_(workers_.places(), workers_.size()),
-      offered_(workers_, tree_, /*wakes_leader=*/true) {}
+      offered_(workers_, tree_, /*wakes_leader=*/true) {
+  workers_.attend_to(*this);
+}
 
 // A late helper may still be looking at `offered_`.
 scheduler::~scheduler() { workers_.stop(); }
 
-void scheduler::run(const chunk_plan& plan, loop_body& body, first_failure& failure) {
+void scheduler::run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure) {
   const auto self = workers_.this_worker();
   if (!self || plan.size() < 2) {
     body.run_alone(plan, failure);
   } else if (*self == 0 && !workers_.helpers_are_taken()) {
-    run_with_helpers(plan, body, failure);
+    offered_.deal(work, plan, body, failure);
+    run_with_helpers(work);
   } else {
-    run_with_tasks(plan, body, failure, *self);
+    loop_shares shares(workers_, tree_, /*wakes_leader=*/false);
+    work.even_runs = 0;
+    shares.deal(work, plan, body, failure);
+    run_with_tasks(work, shares, *self);
   }
 }
 
-void scheduler::run_with_helpers(const chunk_plan& plan, loop_body& body, first_failure& failure) {
+void scheduler::run_with_helpers(loop& work) {
   const auto taken = workers_.take_helpers();
-  offered_.deal(plan, body, failure);
-  workers_.offer(*this);
-  offered_.take_own(0);
+  workers_.offer();
+  const bool kept_own = offered_.take_own(0, part::dealer) == work.shared.lots.first_of(1);
 
   const auto is_done = [this] { return offered_.is_done(); };
-  if (!is_done() && (workers_.crowd() != crowding::none || !spin_for(is_done, patience))) {
-    offered_.steal(0);
+  const bool ended_soon =
+      is_done() || (workers_.crowd() == crowding::none && spin_for(is_done, patience));
+  if (!ended_soon) {
+    offered_.steal(0, part::dealer);
     workers_.await(is_done);
   }
-  offered_.conclude();
+  offered_.conclude(work);
+  constexpr unsigned enough = 64;
+  work.even_runs = kept_own && ended_soon ? std::min(work.even_runs + 1, enough) : 0;
+}
+
+bool scheduler::has_work_for(std::size_t worker) const noexcept {
+  return offered_.has_lots(worker);
 }
 
 void scheduler::join(std::size_t worker) noexcept {
   const std::uint64_t news = workers_.news();
-  offered_.take_own(worker);
-  const auto has_moved_on = [&] { return workers_.news() != news; };
+  offered_.take_own(worker, part::guest);
+  const auto has_moved_on = [&] { return offered_.has_lots(worker) || workers_.news() != news; };
   if (workers_.crowd() != crowding::none || !spin_for(has_moved_on, patience)) {
-    offered_.steal(worker);
+    offered_.steal(worker, part::guest);
   }
 }
 
-void scheduler::run_with_tasks(const chunk_plan& plan, loop_body& body, first_failure& failure,
-                               std::size_t self) {
-  loop_shares shares(workers_, tree_, /*wakes_leader=*/false);
-  shares.deal(plan, body, failure);
+void scheduler::run_with_tasks(const loop& work, loop_shares& shares, std::size_t self) {
   const pool::call_for_tasks calling(workers_);
-  const std::size_t wanted = std::min(plan.size(), workers_.size());
+  const std::size_t wanted = std::min(work.shared.lots.size(), workers_.size());
 
   // Recruits are numbered as in a binary heap, and each spawns its two children before it works.
   tbb::task_group_context own_context(tbb::task_group_context::isolated);
   tbb::task_group recruits(own_context);
-  const auto work = [&](const auto& again, std::size_t number) -> void {
+  const auto recruit = [&](const auto& again, std::size_t number) -> void {
     for (const std::size_t child : {2 * number + 1, 2 * number + 2}) {
       if (child < wanted && shares.has_lots_left()) {
-        failure.guard([&] { recruits.run([&again, child] { again(again, child); }); });
+        work.shared.failure->guard([&] { recruits.run([&again, child] { again(again, child); }); });
       }
     }
     const std::size_t worker = workers_.this_worker().value_or(self);
-    shares.take_own(worker);
-    shares.steal(worker);
+    shares.take_own(worker, part::guest);
+    shares.steal(worker, part::guest);
   };
   // Isolated, so that while it waits this thread does not start on work that may need a lock or a
   // buffer that its caller holds.
   tbb::this_task_arena::isolate([&] {
-    work(work, 0);
+    recruit(recruit, 0);
     recruits.wait();
   });
   // The wait orders the recruits' work before this. Reading the count says so to ThreadSanitizer.
-  if (shares.is_done()) shares.conclude();
+  if (shares.is_done()) shares.conclude(work);
 }
 
 void scheduler::retire(std::unique_ptr<flow_stage> stage) {

@@ -31,7 +31,7 @@ class scheduler final : private pool::errand {
   pool& workers() noexcept { return workers_; }
 
   /// Call inside `pool::call`. What the body throws goes to `failure`.
-  void run(const chunk_plan& plan, loop_body& body, first_failure& failure);
+  void run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure);
 
   /// Takes a flow graph off a superstep's hands. Destroying one enters the arena, which only the
   /// leader can do without oneTBB starting a thread.
@@ -39,10 +39,10 @@ class scheduler final : private pool::errand {
   void destroy_retired();
 
  private:
+  bool has_work_for(std::size_t worker) const noexcept override;
   void join(std::size_t worker) noexcept override;
-  void run_with_helpers(const chunk_plan& plan, loop_body& body, first_failure& failure);
-  void run_with_tasks(const chunk_plan& plan, loop_body& body, first_failure& failure,
-                      std::size_t self);
+  void run_with_helpers(loop& work);
+  void run_with_tasks(const loop& work, loop_shares& shares, std::size_t self);
 
   pool workers_;
   combining_tree tree_;

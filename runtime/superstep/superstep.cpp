@@ -44,7 +44,8 @@ struct superstep::state final : detail::watchdog::subject {
     auto& node = graph[index];
     node.is_running.store(true, std::memory_order_relaxed);
     failure.guard([&] {
-      scheduler->run(detail::chunk_plan(node.extent(), node.chunks), *node.body, failure);
+      scheduler->run(node.work, detail::chunk_plan(node.extent(), node.chunks), *node.body,
+                     failure);
     });
     node.is_running.store(false, std::memory_order_relaxed);
     scheduler->workers().beat();

@@ -11,6 +11,8 @@
 #include <lockstep/chunking.hpp>
 #include <lockstep/detail/loop_body.hpp>
 
+#include "superstep/loop.hpp"
+
 namespace lockstep::detail {
 
 /// A superstep's nodes and edges. It is always acyclic.
@@ -22,6 +24,7 @@ class task_graph {
     std::function<std::size_t()> extent;
     chunking chunks;
     std::unique_ptr<loop_body> body;
+    loop work;
     std::vector<std::size_t> successors;
     std::vector<std::size_t> predecessors;
     std::atomic<bool> is_running = false;

@@ -29,9 +29,11 @@ void parking::recall(std::size_t worker) noexcept {
   theirs.state = status::empty;
 }
 
-void parking::recall_helpers(std::size_t worker) noexcept {
+void parking::recall_helpers(std::size_t worker,
+                             function_ref<bool(std::size_t)> is_wanted) noexcept {
   for (std::size_t step = 1; step < bays_.size() && parked_ != 0; ++step) {
-    if (const std::size_t other = (worker + step) % bays_.size(); other != 0) recall(other);
+    const std::size_t other = (worker + step) % bays_.size();
+    if (other != 0 && bays_[other].state == status::parked && is_wanted(other)) recall(other);
   }
 }
 

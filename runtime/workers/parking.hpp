@@ -25,8 +25,8 @@ class parking {
 
   void recall(std::size_t worker) noexcept;
 
-  /// Recalls all but worker 0, starting after `worker`. When none is parked, it is one read.
-  void recall_helpers(std::size_t worker) noexcept;
+  /// Recalls the wanted helpers, starting after `worker`. When none is parked, it is one read.
+  void recall_helpers(std::size_t worker, function_ref<bool(std::size_t)> is_wanted) noexcept;
 
  private:
   enum class status : std::uint8_t { empty, parked, being_recalled };

@@ -17,7 +17,7 @@ namespace {
 // microsecond or two; short, because a spinning helper does not see a user's oneTBB tasks.
 constexpr auto attention_span = std::chrono::microseconds(30);
 
-constexpr std::uint64_t news_per_serial = 4;
+constexpr std::uint64_t news_per_serial = 2;
 
 struct membership {
   const pool* workers = nullptr;
@@ -80,47 +80,58 @@ void pool::stop() noexcept {
   helpers_.clear();
 }
 
+bool pool::has_order_for(std::size_t worker) const noexcept {
+  return news_ != desks_[worker].last_order;
+}
+
+bool pool::is_wanted(std::size_t worker) const noexcept {
+  const errand* const work = errand_;
+  return (work != nullptr && work->has_work_for(worker)) || has_order_for(worker);
+}
+
+void pool::recall_wanted(std::size_t caller) noexcept {
+  parking_.recall_helpers(caller, [this](std::size_t worker) { return is_wanted(worker); });
+}
+
 void pool::help(std::size_t worker) {
-  for (std::uint64_t heard = 0;;) {
-    const bool was_parked = idle_until(worker, [&] { return news_ != heard; });
-    heard = news_;
+  while (true) {
     // Those who are back recall the rest, so a sleeping machine wakes in a few doublings.
-    if (was_parked) parking_.recall_helpers(worker);
-    switch (static_cast<order>(heard % news_per_serial)) {
-      case order::join_errand:
-        errand_.load()->join(worker);
-        break;
-      case order::do_duty:
-        duty_(worker);
-        desks_[worker].last_duty = heard;
-        wake_leader();
-        break;
-      case order::go_home:
-        return;
+    if (idle_until(worker, [&] { return is_wanted(worker); })) recall_wanted(worker);
+    if (!has_order_for(worker)) {
+      errand_.load()->join(worker);
+      continue;
     }
+    const std::uint64_t news = news_;
+    if (static_cast<order>(news % news_per_serial) == order::go_home) return;
+    duty_(worker);
+    desks_[worker].last_order = news;
+    wake_leader();
   }
 }
 
-// Returns whether the worker had to park.
+// Returns whether the worker had to park. After a recall it spins again, even if its work has been
+// stolen meanwhile, as more is likely to follow.
 bool pool::idle_until(std::size_t worker, function_ref<bool()> ready) {
-  if (crowd_ == crowding::none) {
-    spin_for([&] { return ready() || calls_for_tasks_ != 0; }, attention_span);
+  for (bool has_parked = false;; has_parked = true) {
+    bool is_ready = ready();
+    if (!is_ready && crowd_ == crowding::none) {
+      spin_for([&] { return (is_ready = ready()) || calls_for_tasks_ != 0; }, attention_span);
+    }
+    if (is_ready) return has_parked;
+    parking_.park(worker, ready);
   }
-  bool has_parked = false;
-  for (; !ready(); has_parked = true) parking_.park(worker, ready);
-  return has_parked;
 }
 
 void pool::announce(order what) noexcept {
   serial_ += news_per_serial;
   news_ = serial_ + static_cast<std::uint64_t>(what);
-  parking_.recall_helpers(0);
+  recall_wanted(0);
 }
 
-void pool::offer(errand& work) noexcept {
-  // Relaxed: the news publishes it.
-  errand_.store(&work, std::memory_order_relaxed);
-  announce(order::join_errand);
+void pool::offer() noexcept {
+  // A helper that is parking now is either found below, or sees the work when it looks again.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  recall_wanted(0);
 }
 
 void pool::on_every_worker(function_ref<void(std::size_t)> body) {
@@ -131,7 +142,7 @@ void pool::on_every_worker(function_ref<void(std::size_t)> body) {
   body(0);
   std::size_t next = 1;
   await([&] {
-    while (next < size() && desks_[next].last_duty == duty) ++next;
+    while (next < size() && desks_[next].last_order == duty) ++next;
     return next == size();
   });
 }

@@ -2,8 +2,8 @@
 // others help. All of them sit in one oneTBB arena whose slots are reserved for them, so oneTBB
 // starts no thread for it.
 //
-// A helper with nothing to do spins briefly on the pool's news, through which the leader hands out
-// work at the cost of a cache miss. After that it parks in oneTBB, where it runs tasks or sleeps.
+// A helper with nothing to do spins briefly, so that the leader can hand it work for the price of
+// a cache miss. After that it parks in oneTBB, where it runs tasks or sleeps.
 #pragma once
 
 #include <atomic>
@@ -45,6 +45,7 @@ class pool {
   /// Work that helpers may join at any time, even when it is over. It lives as long as they do.
   class errand {
    public:
+    virtual bool has_work_for(std::size_t worker) const noexcept = 0;
     virtual void join(std::size_t worker) noexcept = 0;
 
    protected:
@@ -88,7 +89,7 @@ class pool {
   void beat() noexcept;
   std::uint64_t beats() const noexcept;
 
-  /// Changes whenever the leader hands out work.
+  /// Changes whenever the leader gives an order.
   std::uint64_t news() const noexcept { return news_; }
 
   /// For the leader: marks the helpers as taken until the end of a scope, so that a nested call
@@ -96,8 +97,11 @@ class pool {
   scoped_value<bool> take_helpers() noexcept { return {helpers_are_taken_, true}; }
   bool helpers_are_taken() const noexcept { return helpers_are_taken_; }
 
-  /// For the leader: invites the helpers, and does not wait for them.
-  void offer(errand& work) noexcept;
+  /// From now on, idle helpers watch `work` for something to do.
+  void attend_to(errand& work) noexcept { errand_ = &work; }
+
+  /// For the leader, once the errand has work: recalls parked helpers, and does not wait for them.
+  void offer() noexcept;
 
   /// For the leader: runs `body`, which must not throw, on every worker at the same time.
   void on_every_worker(function_ref<void(std::size_t)> body);
@@ -108,14 +112,17 @@ class pool {
   void wake_leader() noexcept { parking_.recall(0); }
 
  private:
-  enum class order : std::uint8_t { join_errand, do_duty, go_home };
+  enum class order : std::uint8_t { do_duty, go_home };
 
   struct alignas(line_pair) desk {
     std::atomic<std::uint64_t> beats = 0;
-    std::atomic<std::uint64_t> last_duty = 0;
+    std::atomic<std::uint64_t> last_order = 0;  // the news that it has carried out
   };
 
   void start_helpers();
+  bool has_order_for(std::size_t worker) const noexcept;
+  bool is_wanted(std::size_t worker) const noexcept;
+  void recall_wanted(std::size_t caller) noexcept;
   void help(std::size_t worker);
   void announce(order what) noexcept;
   bool idle_until(std::size_t worker, function_ref<bool()> ready);

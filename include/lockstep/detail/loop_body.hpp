@@ -118,9 +118,37 @@ class reduce_body final : public loop_body {
     }
   }
 
+  // Small values are collected and then folded in the same order as `fold` would. Without the
+  // recursion between two chunks, each costs a third as much.
+  static constexpr bool is_plain = std::is_trivial_v<T> && sizeof(T) <= 32;
+  static constexpr std::size_t batch = 32;
+
+  partial fold_batch(const chunk_plan& plan, range chunks, const first_failure& failure) const {
+    T values[batch];
+    const std::size_t count = chunks.size();
+    values[0] = body_(plan[chunks.start()]);
+    for (std::size_t i = 1; i < count; ++i) {
+      if (failure.has_happened()) return std::nullopt;
+      values[i] = body_(plan[chunks.start() + i]);
+    }
+    for (std::size_t half = 1; half < count; half *= 2) {
+      for (std::size_t left = 0; left + half < count; left += 2 * half) {
+        values[left] =
+            static_cast<T>(operation_(std::move(values[left]), std::move(values[left + half])));
+      }
+    }
+    return values[0];
+  }
+
   void fold(partial& value, const chunk_plan& plan, range chunks,
             const first_failure& failure) const {
     if (chunks.empty() || failure.has_happened()) return;
+    if constexpr (is_plain) {
+      if (chunks.size() <= batch && !plan.may_have_empty_chunks()) {
+        value = fold_batch(plan, chunks, failure);
+        return;
+      }
+    }
     if (chunks.size() == 1) {
       if (const range indexes = plan[chunks.start()]; !indexes.empty()) value = body_(indexes);
       return;

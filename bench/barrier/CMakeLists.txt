@@ -1,0 +1,13 @@
+lockstep_benchmark(barrier SOURCES main.cpp LIBRARIES OpenMP::OpenMP_CXX)
+
+find_path(LOCKSTEP_CK_INCLUDE_DIR ck_barrier.h)
+find_library(LOCKSTEP_CK_LIBRARY ck)
+if(LOCKSTEP_CK_INCLUDE_DIR AND LOCKSTEP_CK_LIBRARY)
+  add_library(ck_peer STATIC ck_peer.c)
+  target_include_directories(ck_peer SYSTEM PRIVATE ${LOCKSTEP_CK_INCLUDE_DIR})
+  target_link_libraries(ck_peer PRIVATE ${LOCKSTEP_CK_LIBRARY})
+  target_compile_definitions(ck_peer INTERFACE LOCKSTEP_HAS_CK)
+  target_link_libraries(bench_barrier PRIVATE ck_peer)
+else()
+  message(STATUS "Lockstep: the barrier benchmark leaves out Concurrency Kit (libck-dev)")
+endif()
