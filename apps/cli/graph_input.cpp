@@ -1,0 +1,40 @@
+#include "graph_input.hpp"
+
+#include <fmt/core.h>
+
+#include <lockstep/graph/generate.hpp>
+
+#include "shared_flags.hpp"
+#include "terminal.hpp"
+
+namespace lockstep::cli {
+
+graph::csr_graph graph_input::read(runtime& rt, std::uint64_t seed) const {
+  if (file) {
+    const progress_note note("Reading");
+    graph::load_options with_warnings = options;
+    with_warnings.on_warning = warn;
+    return graph::load(rt, *file, with_warnings);
+  }
+  if (!recipe) throw usage_error("name a graph FILE, or make one with --generate kron:16");
+  try {
+    const progress_note note("Generating");
+    return graph::generate(
+        rt, *recipe,
+        {.seed = seed, .direction = options.direction.value_or(graph::direction::undirected)});
+  } catch (const graph::bad_recipe& mistake) {
+    throw usage_error(fmt::format("--generate: {}", mistake.what()));
+  }
+}
+
+std::string graph_input::describe(const graph::csr_graph& graph) const {
+  const std::string name = file == "-" ? "standard input" : file.value_or(recipe.value_or(""));
+  return fmt::format("{}: {}, {}, {} ({}, {} merged)", name,
+                     graph.directed() ? "directed" : "undirected",
+                     counted(graph.vertex_count(), "vertex", "vertices"),
+                     counted(graph.edge_count(), "edge", "edges"),
+                     counted(graph.self_loop_count(), "self-loop", "self-loops"),
+                     counted(graph.merged_duplicates(), "duplicate", "duplicates"));
+}
+
+}  // namespace lockstep::cli

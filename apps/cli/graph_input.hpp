@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <lockstep/graph/load.hpp>
+
+namespace lockstep::cli {
+
+/// Where a `lockstep graph` subcommand gets its graph: a file or a recipe.
+struct graph_input {
+  std::optional<std::string> file;
+  std::optional<std::string> recipe;
+  graph::load_options options;
+
+  /// Prints the file's warnings.
+  graph::csr_graph read(runtime& rt, std::uint64_t seed) const;
+  /// The graph's name, size and direction, for the top of a summary.
+  std::string describe(const graph::csr_graph& graph) const;
+};
+
+}  // namespace lockstep::cli

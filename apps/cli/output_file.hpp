@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace lockstep::cli {
+
+/// A file that appears whole or not at all: it is written under a temporary name, then renamed.
+/// A symbolic link is followed and kept. A device or a pipe is written to directly, and "-" is
+/// standard output. Every failure is an `error` that names the file.
+class output_file {
+ public:
+  /// Checks that the file can be written, so that a long run does not end in a refusal. Nothing is
+  /// left on disk until the first `write`.
+  explicit output_file(std::string name);
+  output_file(const output_file&) = delete;
+  output_file& operator=(const output_file&) = delete;
+  /// Without a `commit`, leaves any old file as it was.
+  ~output_file();
+
+  bool is_standard_output() const { return is_standard_output_; }
+
+  void write(std::string_view text);
+  void commit();
+
+ private:
+  void create_temporary();
+  void discard() noexcept;
+  [[noreturn]] void fail(int code) const;
+
+  std::string name_;
+  std::filesystem::path target_;  // empty when writing directly
+  std::string temporary_;
+  int descriptor_ = -1;
+  bool is_standard_output_ = false;
+};
+
+}  // namespace lockstep::cli

@@ -1,0 +1,135 @@
+#include "pagerank_command.hpp"
+
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "output_file.hpp"
+#include "terminal.hpp"
+#include "vertex_values.hpp"
+
+namespace lockstep::cli {
+namespace {
+
+struct ranked_vertex {
+  std::string name;
+  double value;
+};
+
+struct outcome {
+  std::size_t supersteps = 0;
+  bool converged = false;
+  double load_seconds = 0;
+  double prepare_seconds = 0;
+  double run_seconds = 0;
+  std::vector<ranked_vertex> top;
+};
+
+/// The double with the same digits, so that a float's 0.1 is not shown as 0.10000000149011612.
+template <class Real>
+double as_written(Real value) {
+  std::string digits;
+  append_digits(digits, value);
+  return std::stod(digits);
+}
+
+template <class Real>
+outcome rank_vertices(runtime& rt, const graph::csr_graph& graph, const pagerank_flags& flags,
+                      std::optional<output_file>& output) {
+  const auto result = [&] {
+    const progress_note note("Ranking");
+    return graph::pagerank<Real>(rt, graph, flags.options);
+  }();
+  if (output) write_values(rt, graph, result.values, *output);
+
+  std::vector<ranked_vertex> top;
+  for (const graph::vertex v : highest(result.values, flags.top)) {
+    top.push_back({graph.name(v), as_written(result.values[v])});
+  }
+  return {.supersteps = result.supersteps,
+          .converged = result.converged,
+          .prepare_seconds = result.prepare_seconds,
+          .run_seconds = result.run_seconds,
+          .top = std::move(top)};
+}
+
+void print_json(const graph::csr_graph& graph, const outcome& run) {
+  using json = nlohmann::ordered_json;
+  json top = json::array();
+  for (const auto& [name, value] : run.top) top.push_back({{"vertex", name}, {"value", value}});
+  const json report = {
+      {"vertices", graph.vertex_count()},
+      {"edges", graph.edge_count()},
+      {"directed", graph.directed()},
+      {"supersteps", run.supersteps},
+      {"seconds",
+       {{"load", run.load_seconds}, {"prepare", run.prepare_seconds}, {"run", run.run_seconds}}},
+      {"top", std::move(top)},
+  };
+  fmt::print("{}\n", report.dump(2, ' ', false, json::error_handler_t::replace));
+}
+
+void print_summary(std::FILE* stream, const runtime& rt, const graph::csr_graph& graph,
+                   const pagerank_flags& flags, const outcome& run) {
+  std::string text = fmt::format(
+      "{}\nPageRank {} {} on {}: load {}, prepare {}, run {}\n", flags.input.describe(graph),
+      flags.options.iterations ? "ran"
+      : run.converged          ? "converged in"
+                               : "stopped after",
+      counted(run.supersteps, "superstep", "supersteps"),
+      counted(rt.workers(), "worker", "workers"), duration(run.load_seconds),
+      duration(run.prepare_seconds), duration(run.run_seconds));
+  // The name comes last, since its width on the screen cannot be told from its bytes.
+  if (!run.top.empty()) text += fmt::format("\n{:>6}  {:<11}  {}\n", "rank", "value", "vertex");
+  for (std::size_t i = 0; i < run.top.size(); ++i) {
+    text += fmt::format("{:>6}  {:<11.9f}  {}\n", i + 1, run.top[i].value, run.top[i].name);
+  }
+  if (flags.output && stream == stdout) {
+    text += fmt::format("\nWrote {} to {}\n", counted(graph.vertex_count(), "value", "values"),
+                        *flags.output);
+  }
+  std::fputs(text.c_str(), stream);
+}
+
+}  // namespace
+
+void run_pagerank(const shared_flags& shared, const pagerank_flags& flags) {
+  std::optional<output_file> output;
+  if (flags.output) {
+    std::error_code either_is_missing;
+    if (std::filesystem::equivalent(*flags.output, flags.input.file.value_or(""),
+                                    either_is_missing)) {
+      throw usage_error("--output names the input file, which it would replace");
+    }
+    output.emplace(*flags.output);
+  }
+  const bool values_take_stdout = output && output->is_standard_output();
+  if (values_take_stdout && shared.json) {
+    throw usage_error("--json and --output cannot both go to standard output");
+  }
+
+  runtime rt(shared.runtime_options());
+  const auto start = std::chrono::steady_clock::now();
+  const graph::csr_graph graph = flags.input.read(rt, shared.seed);
+  const std::chrono::duration<double> load_time = std::chrono::steady_clock::now() - start;
+
+  outcome run = flags.double_precision ? rank_vertices<double>(rt, graph, flags, output)
+                                       : rank_vertices<float>(rt, graph, flags, output);
+  run.load_seconds = load_time.count();
+  if (!run.converged && !flags.options.iterations) {
+    warn(fmt::format("PageRank had not converged after {}; raise --max-iterations or --tolerance{}",
+                     counted(run.supersteps, "superstep", "supersteps"),
+                     flags.double_precision ? "" : ", or use --precision double"));
+  }
+
+  if (shared.json) {
+    print_json(graph, run);
+  } else {
+    print_summary(values_take_stdout ? stderr : stdout, rt, graph, flags, run);
+  }
+}
+
+}  // namespace lockstep::cli

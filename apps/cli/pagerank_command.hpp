@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include <lockstep/graph/pagerank.hpp>
+
+#include "graph_input.hpp"
+#include "shared_flags.hpp"
+
+namespace lockstep::cli {
+
+struct pagerank_flags {
+  graph_input input;
+  graph::pagerank_options options;
+  bool double_precision = false;
+  std::size_t top = 10;
+  std::optional<std::string> output;
+};
+
+/// `lockstep graph pagerank`
+void run_pagerank(const shared_flags& shared, const pagerank_flags& flags);
+
+}  // namespace lockstep::cli

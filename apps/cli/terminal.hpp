@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace lockstep::cli {
+
+/// Writes "lockstep: MESSAGE" to standard error.
+void complain(std::string_view message);
+void warn(std::string_view message);
+
+/// Says what is going on while it lives, if standard error is a terminal.
+class progress_note {
+ public:
+  explicit progress_note(std::string_view activity);
+  progress_note(const progress_note&) = delete;
+  progress_note& operator=(const progress_note&) = delete;
+  ~progress_note();
+};
+
+/// "1 edge", "1,024 edges".
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
+/// "0.42 ms", "310 ms", "2.50 s".
+std::string duration(double seconds);
+
+}  // namespace lockstep::cli
