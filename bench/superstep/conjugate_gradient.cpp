@@ -1,4 +1,4 @@
-// Every contender runs the same three compiled kernels on the same kind of memory.
+// Every contender runs the same three loops on the same kind of memory.
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +28,7 @@ class problem {
   std::size_t size() const { return n_; }
 
   /// q = A p, and returns p . q.
-  [[gnu::noinline]] double multiply(range rows) {
+  [[gnu::always_inline]] double multiply(range rows) {
     const double* p = this->p();
     const double* above = p - side_;
     const double* left = p - 1;
@@ -44,7 +44,7 @@ class problem {
   }
 
   /// Steps along p, and returns r . r.
-  [[gnu::noinline]] double advance(range rows, double alpha) {
+  [[gnu::always_inline]] double advance(range rows, double alpha) {
     const double* p = this->p();
     const double* q = q_.data();
     double* x = x_.data();
@@ -59,7 +59,7 @@ class problem {
     return dot;
   }
 
-  [[gnu::noinline]] void turn(range rows, double beta) {
+  [[gnu::always_inline]] void turn(range rows, double beta) {
     double* p = this->p();
     const double* r = r_.data();
 #pragma omp simd

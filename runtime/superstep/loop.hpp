@@ -52,6 +52,9 @@ struct loop {
     lot_plan lots;
     std::byte* cells = nullptr;
     std::size_t cell_stride = 0;
+    // One small cell lies in the line that tells the dealer that the loop is done, to save a miss.
+    std::size_t rider = SIZE_MAX;
+    std::byte* rider_cell = nullptr;
 
     friend bool operator==(const description&, const description&) = default;
   };

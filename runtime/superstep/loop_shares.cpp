@@ -10,7 +10,7 @@ constexpr std::size_t start_of(std::uint64_t window) { return window % one_from_
 constexpr std::size_t stop_of(std::uint64_t window) { return window / one_from_the_back; }
 
 void* cell(const loop::description& work, std::size_t lot) {
-  return work.cells + lot * work.cell_stride;
+  return lot == work.rider ? work.rider_cell : work.cells + lot * work.cell_stride;
 }
 
 auto joiner(const loop::description& work) {
@@ -34,12 +34,18 @@ void loop_shares::deal(loop& work, const chunk_plan& plan, loop_body& body,
   const lot_plan lots(plan.size(), shares_.size(), work.even_runs);
   const std::size_t blocks = (body.cell_size() + sizeof(block) - 1) / sizeof(block);
   if (cells_.size() < lots.size() * blocks) cells_.resize(lots.size() * blocks);
-  const description now{&body,
-                        &failure,
-                        plan,
-                        lots,
-                        reinterpret_cast<std::byte*>(cells_.data()),
-                        blocks * sizeof(block)};
+  description now{&body,
+                  &failure,
+                  plan,
+                  lots,
+                  reinterpret_cast<std::byte*>(cells_.data()),
+                  blocks * sizeof(block)};
+  if (const auto& seams = tree_[combining_tree::root].seams; !seams.empty()) {
+    auto& room = tallies_[combining_tree::root].rider;
+    now.rider =
+        blocks > 0 && body.cell_size() <= sizeof room ? lots.first_of(seams.back()) : lots.size();
+    now.rider_cell = room;
+  }
   if (now != work.shared) work.shared = now;
   lots_owed_ += lots.size();
 
@@ -47,6 +53,7 @@ void loop_shares::deal(loop& work, const chunk_plan& plan, loop_body& body,
   for (std::size_t worker = std::min(shares_.size(), lots.size()); worker-- > 0;) {
     const range own = lots.lots_of({worker, worker + 1});
     shares_[worker].work = &work.shared;
+    shares_[worker].last_result.store(last_result_, std::memory_order_relaxed);
     // Release: pairs with the read-modify-write that wins a lot.
     shares_[worker].window.store(own.stop() * one_from_the_back + own.start(),
                                  std::memory_order_release);
@@ -60,6 +67,7 @@ void loop_shares::run(const description& work, std::size_t lot) noexcept {
 
 std::size_t loop_shares::take_own(std::size_t worker, part role) noexcept {
   share& own = shares_[worker];
+  __builtin_prefetch(own.last_result.load(std::memory_order_relaxed));
   std::size_t taken = 0;
   while (has_lots(worker)) {
     // If a thief got there first, this pushes the start past the end: the window is just as empty.
@@ -147,6 +155,7 @@ void loop_shares::fold_node(const description& work, std::size_t node) noexcept 
 
 void loop_shares::conclude(const loop& work) noexcept {
   fold_node(work.shared, combining_tree::root);
+  last_result_ = work.shared.body->result_address();
   work.shared.body->deliver(cell(work.shared, 0), *work.shared.failure);
 }
 

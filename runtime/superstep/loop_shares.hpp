@@ -47,9 +47,12 @@ class loop_shares {
     std::atomic<std::uint64_t> window = 0;  // the end of the lots not yet taken, above their start
     const description* work = nullptr;      // published by the window
     std::atomic<std::uint64_t> finished = 0;
+    // A loop's body usually starts by reading the result of the loop before, so this is prefetched.
+    std::atomic<const void*> last_result = nullptr;
   };
   struct alignas(line_pair) tally {
     std::atomic<std::uint64_t> count = 0;
+    alignas(32) std::byte rider[32];
   };
   struct alignas(line_pair) block {
     std::byte bytes[line_pair];
@@ -69,6 +72,7 @@ class loop_shares {
   // The dealer's alone. The root's tally is never reset, and the dealer does not add to it.
   alignas(line_pair) std::vector<block> cells_;
   std::uint64_t lots_owed_ = 0;
+  const void* last_result_ = nullptr;
 };
 
 }  // namespace lockstep::detail

@@ -30,6 +30,7 @@ class loop_body {
 
   /// Zero for a loop without a result, which has no cells.
   virtual std::size_t cell_size() const noexcept { return 0; }
+  virtual const void* result_address() const noexcept { return nullptr; }
   virtual void join(void* /*left*/, void* /*right*/, first_failure&) const noexcept {}
   virtual void deliver(void* /*cell*/, first_failure&) noexcept {}
 };
@@ -91,6 +92,7 @@ class reduce_body final : public loop_body {
   }
 
   std::size_t cell_size() const noexcept override { return sizeof(partial); }
+  const void* result_address() const noexcept override { return &result_; }
 
   void join(void* left, void* right, first_failure& failure) const noexcept override {
     if (!failure.has_happened()) failure.guard([&] { absorb(in(left), in(right)); });
