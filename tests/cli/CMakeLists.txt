@@ -1,0 +1,11 @@
+set(command LOCKSTEP_COMMAND="$<TARGET_FILE:lockstep_cli>")
+
+lockstep_test(cli SOURCES command_test.cpp
+              LIBRARIES nlohmann_json::nlohmann_json
+              DEFINITIONS ${command} LOCKSTEP_VERSION="${PROJECT_VERSION}")
+lockstep_test(cli_real_data SOURCES real_data_test.cpp
+              LIBRARIES nlohmann_json::nlohmann_json
+              LABELS outside-data
+              DEFINITIONS ${command})
+add_dependencies(test_cli lockstep_cli)
+add_dependencies(test_cli_real_data lockstep_cli)

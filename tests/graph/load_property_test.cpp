@@ -1,0 +1,125 @@
+// Files of many blocks, against what a plain serial reader makes of them.
+
+#include <algorithm>
+#include <array>
+#include <random>
+#include <set>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <tuple>
+
+#include <sys/stat.h>
+
+#include "graph_files.hpp"
+#include "support/catch.hpp"
+
+using namespace lockstep;
+using namespace lockstep::test;
+
+namespace {
+
+/// For names that are all digits, or a fixed stem and digits, shorter names come first.
+std::string plain_reading(std::string text) {
+  std::replace(text.begin(), text.end(), '\r', '\n');
+  std::set<std::tuple<std::size_t, std::string, std::size_t, std::string>> edges;
+  std::istringstream lines(text);
+  std::istringstream fields;
+  for (std::string line, from, to; std::getline(lines, line);) {
+    fields.clear();
+    fields.str(line);
+    if (fields >> from >> to && from != "#") edges.emplace(from.size(), from, to.size(), to);
+  }
+  std::string spelling;
+  for (const auto& [from_size, from, to_size, to] : edges) {
+    spelling.append(spelling.empty() ? "" : " ").append(from).append(">").append(to);
+  }
+  return spelling;
+}
+
+enum class naming { contiguous, gaps, sparse, any_length, text };
+
+std::string random_name(naming kind, std::mt19937_64& random) {
+  switch (kind) {
+    case naming::contiguous:
+      return std::to_string(1 + random() % 3000);
+    case naming::gaps:
+      return std::to_string(random() % 200'000);
+    case naming::sparse:
+      return std::to_string(random() % 30'000 * 143'000);
+    case naming::any_length:
+      return std::to_string(random() >> random() % 64);
+    case naming::text:
+      break;
+  }
+  return "node#" + std::to_string(random() % 50'000);
+}
+
+std::string random_file(naming kind, std::size_t bytes) {
+  std::mt19937_64 random(static_cast<std::uint64_t>(kind));
+  constexpr std::array<const char*, 6> gaps = {" ", " ", " ", "\t", "  ", " \t"};
+  constexpr std::array<const char*, 8> ends = {"\n", "\n",  "\n",   "\r\n",
+                                               "\r", " \n", "\n\n", "\n# c\n"};
+  std::string text;
+  while (text.size() < bytes) {
+    text += random_name(kind, random);
+    text += gaps[random() % gaps.size()];
+    text += random_name(kind, random);
+    if (kind == naming::gaps) text += random() % 2 == 0 ? " 1.5e-3" : " 12";
+    if (random() % 20'000 == 0) text += "\n# " + std::string(300'000, 'x');  // longer than a block
+    text += ends[random() % ends.size()];
+  }
+  return text;
+}
+
+std::string repeated(const std::string& line, std::size_t times) {
+  std::string text;
+  while (times-- > 0) text += line;
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("any worker count reads what a plain reader does") {
+  const naming kind =
+      GENERATE(naming::contiguous, naming::gaps, naming::sparse, naming::any_length, naming::text);
+  const std::string text = random_file(kind, 1'500'000);
+  const std::string expected = plain_reading(text);
+  for (const std::size_t workers : {1U, 3U, 8U}) {
+    runtime rt({.workers = workers});
+    const reading result = read_text(rt, workers == 3 ? gzipped(text) : text);
+    CAPTURE(kind, workers, result.refusal);
+    CHECK((result.edges == expected));
+    CHECK(result.warnings.empty());
+  }
+}
+
+TEST_CASE("a pipe of several waves reads like a file") {
+  const std::string text = random_file(naming::gaps, 9'000'000);
+  const scratch_folder folder;
+  const auto pipe = folder.path() / "pipe";
+  REQUIRE(mkfifo(pipe.c_str(), 0600) == 0);
+  runtime rt({.workers = 3});
+  const std::jthread writer([&] { folder.write("pipe", text); });
+  const reading result = read_path(rt, pipe);
+  CHECK(result.vertices > 100'000);
+  CHECK((result.edges == read_text(rt, text).edges));
+}
+
+TEST_CASE("the earliest bad line is found wherever blocks and waves divide a CR LF") {
+  const std::size_t shift = GENERATE(Catch::Generators::range(0U, 5U));
+  const std::string text = std::string(shift, ' ') + repeated("1 2\r\n", 900'000) + "3\r\n" +
+                           repeated("1 2\r\n4\r\n", 100'000);
+  runtime rt({.workers = shift + 1});
+  CHECK(read_text(rt, text).bad_line == 900'001);
+  CHECK(read_text(rt, gzipped(text)).bad_line == 900'001);
+}
+
+TEST_CASE("a matrix's first surplus entry is found in a later block") {
+  const std::string text = "%%MatrixMarket matrix coordinate pattern general\n2 2 150000\n" +
+                           repeated("1 2\n", 150'010) + "0 0\n";
+  runtime rt({.workers = GENERATE(1U, 4U)});
+  const reading result = read_text(rt, text);
+  CHECK(result.bad_line == 150'003);
+  CHECK_THAT(result.refusal, says("one more than the 150000"));
+}
