@@ -23,6 +23,7 @@ constexpr std::uint64_t bucket_arcs = std::uint64_t{1} << 16;
 constexpr std::uint64_t most_buckets = 4096;
 // Pieces are dealt in groups, each with its own place in every bucket.
 constexpr std::size_t most_groups = 256;
+constexpr std::size_t slots_ahead = 16;
 
 enum class arcs { forward, backward, both };
 
@@ -54,6 +55,7 @@ struct key_layout {
 /// Staged keys set the peak of memory, so they take four bytes where that is enough, or else six.
 struct narrow_slot {
   using key_type = std::uint32_t;
+  static constexpr unsigned key_bits = 32;
   key_type bits;
 
   void store(std::uint64_t key) { bits = static_cast<key_type>(key); }
@@ -62,6 +64,7 @@ struct narrow_slot {
 
 struct wide_slot {
   using key_type = std::uint64_t;
+  static constexpr unsigned key_bits = 48;
   std::array<std::uint16_t, 2> low;
   std::uint16_t high;
 
@@ -111,8 +114,10 @@ class row_builder {
       }
       bucket_start_[bucket + 1] = total;
     }
-    staged_ = numa_array<Slot>(rt_, total);
+    staged_ = numa_array<Slot>(rt_, total + slots_ahead);
     for_each_arc([slots = staged_.data()](std::size_t& place, std::uint64_t key) {
+      // There are more buckets than streams that the hardware can prefetch.
+      __builtin_prefetch(slots + place + slots_ahead, 1);
       slots[place++].store(key);
     });
   }
@@ -157,6 +162,13 @@ class row_builder {
     }
   }
 
+  std::span<key_type> sort_keys(std::span<key_type> keys, std::span<key_type> spare) const {
+    if constexpr (Slot::key_bits > 40) {
+      if (layout_.bits() <= 40) return radix_sort<40>(keys, spare);  // a pass fewer
+    }
+    return radix_sort<Slot::key_bits>(keys, spare);
+  }
+
   /// Leaves the bucket's distinct keys at its front, ascending, and returns how many they are.
   std::size_t sort_bucket(std::size_t bucket, std::vector<key_type>& scratch) {
     const std::size_t count = bucket_start_[bucket + 1] - bucket_start_[bucket];
@@ -166,8 +178,7 @@ class row_builder {
     const std::span<key_type> keys(scratch.data(), count);
     std::transform(slots, slots + count, keys.begin(), [](Slot slot) { return slot.load(); });
 
-    const std::span<key_type> sorted =
-        radix_sort(keys, {scratch.data() + count, count}, layout_.bits());
+    const std::span<key_type> sorted = sort_keys(keys, {scratch.data() + count, count});
     std::size_t kept = 0;
     key_type previous = ~sorted.front();
     for (const key_type key : sorted) {
@@ -212,8 +223,9 @@ rows build_rows(runtime& rt, std::size_t vertices, edge_pieces& edges, arcs whic
     if (which != arcs::forward) edges = {};  // only forward rows are followed by others
     return builder.finish();
   };
-  return layout.bits() <= 32 ? build(row_builder<narrow_slot>(rt, vertices, layout))
-                             : build(row_builder<wide_slot>(rt, vertices, layout));
+  return layout.bits() <= narrow_slot::key_bits
+             ? build(row_builder<narrow_slot>(rt, vertices, layout))
+             : build(row_builder<wide_slot>(rt, vertices, layout));
 }
 
 }  // namespace

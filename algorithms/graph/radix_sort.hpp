@@ -3,34 +3,42 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <numeric>
+#include <cstdint>
+#include <limits>
 #include <span>
 #include <utility>
 
 namespace lockstep::graph {
 
-/// Sorts unsigned keys of at most `bits` bits, least significant digit first, moving them to and
+/// Sorts unsigned keys of at most `Bits` bits, least significant digit first, moving them to and
 /// fro between `keys` and the equally long `spare`. Returns whichever holds the result.
-template <class Key>
-std::span<Key> radix_sort(std::span<Key> keys, std::span<Key> spare, unsigned bits) {
-  // A wider digit saves passes, but its counters and write positions fall out of the L1 cache.
-  constexpr unsigned widest_digit = 11;
+template <unsigned Bits, class Key>
+std::span<Key> radix_sort(std::span<Key> keys, std::span<Key> spare) {
   constexpr std::size_t worth_counting = 256;
-  if (keys.size() < worth_counting || bits == 0) {
+  if (keys.size() < worth_counting || keys.size() > std::numeric_limits<std::uint32_t>::max()) {
     std::sort(keys.begin(), keys.end());
     return keys;
   }
-  const unsigned passes = (bits + widest_digit - 1) / widest_digit;
-  const unsigned digit_bits = (bits + passes - 1) / passes;
-  const std::size_t digits = std::size_t{1} << digit_bits;
-  const std::size_t mask = digits - 1;
 
-  std::array<std::size_t, std::size_t{1} << widest_digit> place;
-  for (unsigned shift = 0; shift < bits; shift += digit_bits) {
-    std::fill_n(place.begin(), digits, 0);
-    for (const Key key : keys) ++place[(key >> shift) & mask];
-    std::exclusive_scan(place.begin(), place.begin() + digits, place.begin(), std::size_t{0});
-    for (const Key key : keys) spare[place[(key >> shift) & mask]++] = key;
+  // A wider digit saves passes, but its counters and write positions fall out of the L1 cache.
+  constexpr unsigned widest_digit = 11;
+  constexpr unsigned passes = (Bits + widest_digit - 1) / widest_digit;
+  constexpr unsigned digit_bits = (Bits + passes - 1) / passes;
+  const auto digit = [](Key key, unsigned pass) {
+    return key >> (pass * digit_bits) & ((Key{1} << digit_bits) - 1);
+  };
+
+  std::array<std::array<std::uint32_t, std::size_t{1} << digit_bits>, passes> places = {};
+  for (const Key key : keys) {
+    for (unsigned pass = 0; pass < passes; ++pass) ++places[pass][digit(key, pass)];
+  }
+#pragma GCC unroll 8  // which makes each shift a constant
+  for (unsigned pass = 0; pass < passes; ++pass) {
+    auto& place = places[pass];
+    if (place[digit(keys.front(), pass)] == keys.size()) continue;
+    std::uint32_t total = 0;
+    for (std::uint32_t& count : place) total += std::exchange(count, total);
+    for (const Key key : keys) spare[place[digit(key, pass)]++] = key;
     std::swap(keys, spare);
   }
   return keys;

@@ -14,7 +14,7 @@ namespace {
 // At the peak of building: the edge list beside its staged arcs, and for a vertex its offsets in
 // both directions and a few values of whatever algorithm follows.
 constexpr double bytes_per_edge = 20;
-constexpr double bytes_per_vertex = 32;
+constexpr double bytes_per_vertex = 48;
 
 double usable_bytes() {
   double bytes =

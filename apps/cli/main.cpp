@@ -27,6 +27,13 @@ enum exit_status { done = 0, failed = 1, wrong_usage = 2 };
 constexpr std::size_t most_workers = 4096;
 constexpr std::size_t any_count = std::numeric_limits<std::size_t>::max();
 
+/// Leaves out CLI11's notes on which flags exclude which.
+class plain_help : public CLI::Formatter {
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_items_expected_max() > 0 ? " " + option->get_type_name() : "";
+  }
+};
+
 /// CLI11's own conversions would take "-1" for a huge count, "010" for 8 and "nan" for a number.
 template <class Number, class Target>
 CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, Number least,
@@ -129,11 +136,15 @@ void add_graph_input(CLI::App& command, graph_input& input) {
                     {"|", '|'}},
                    "space, tab, comma, semicolon or bar (default: detected)")
       ->excludes(generate);
+  CLI::Option* const header = command
+                                  .add_flag_callback(
+                                      "--header", [&] { options.header = true; },
+                                      "The first row names the columns (default: detected)")
+                                  ->excludes(generate);
   command
-      .add_flag_function(
-          "--header,!--no-header", [&](std::int64_t votes) { options.header = votes > 0; },
-          "Whether the first row names the columns (default: detected)")
-      ->excludes(generate);
+      .add_flag_callback(
+          "--no-header", [&] { options.header = false; }, "The first row is an edge")
+      ->excludes(generate, header);
 }
 
 void add_pagerank(CLI::App& graph_commands) {
@@ -177,6 +188,7 @@ exit_status run_command_line(int argc, char** argv) {
   CLI::App app("Lockstep, a bulk-synchronous runtime for multicore machines", "lockstep");
   app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
   app.footer("Example:\n  lockstep graph pagerank --generate kron:16");
+  app.formatter(std::make_shared<plain_help>());
   app.require_subcommand(0, 1);
 
   add_pagerank(*app.add_subcommand("graph", "Analyse a graph"));

@@ -1,5 +1,6 @@
 #include "pagerank_command.hpp"
 
+#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
@@ -33,7 +34,9 @@ template <class Real>
 double as_written(Real value) {
   std::string digits;
   append_digits(digits, value);
-  return std::stod(digits);
+  double wide = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), wide);
+  return wide;
 }
 
 template <class Real>

@@ -94,6 +94,8 @@ TEST_CASE("names are kept as the file has them, in natural order") {
       {"v10 C#\nv2 #tag\npage#top v2\n", "page#top>v2 v2>#tag v10>C#"},
       {"New York\tSan Jose\nSmith, J\t1 2\n", "New York>San Jose Smith, J>1 2"},
       {"From,To\n\"Smith, \"\"J\"\"\", Ann Lee\n", "Smith, \"J\">Ann Lee"},
+      {"longstemb x\nlongstema10 x\nlongstema9 x\nlongstem5 x\n",
+       "longstem5>x longstema9>x longstema10>x longstemb>x"},
       {"\"a b\" c\n", "a b>c"},
       {"\xff\xfe\xe9\0 \0\x3d\xd8\x00\xde"s, "\u00e9>\U0001f600"},
       {"caf\xe9 b\n", "caf\xe9>b"},
@@ -139,6 +141,7 @@ TEST_CASE("a doubtful reading comes with a warning") {
       {"1 2\n2 3 0.5\n", "1>2 2>3", "line 2: '2 3 0.5' has 3 columns"},
       {"1 2\n2 3x\n3 1\n", "1>2 2>3x 3>1", "line 2: '3x' was taken as a vertex"},
       {"a b\n#c d\n", "a>b", "line 2: '#c d' was skipped as a comment"},
+      {"1.0 2.0\n", "1.0>2.0", "1.0 and 1 are different"},
       {"New York Boston\n", "New>York", "put tabs between them"},
       {"5 4\n1 2\n2 3\n3 4\n4 5\n", "1>2 2>3 3>4 4>5 5>4", "may count the vertices"},
       {"# Nodes: 3 Edges: 4\n1 2\n2 3\n", "1>2 2>3", "line 1 declares 4 edges"},
@@ -163,6 +166,7 @@ TEST_CASE("a bad edge list is refused with its line and the cause") {
       {"a,b\n\"c,d\n", 2, "quote"},
       {"a b\nNew York c\n", 2, "double quotes"},
       {"a,b\nSmith, J,c\n", 2, "double quotes"},
+      {"1\u00a02\n3 4\n", 1, "1<no-break space>2"},
       {"a -> b\n", 1, "remove the '->'"},
       {"0 1\n1 2 3 4 5\n", 2, "adjacency list"},
       {"1 2\n3 " + std::string(3 << 20, 'x'), 2, "1 MiB"},
@@ -221,6 +225,16 @@ TEST_CASE("gzip may have many members, and damage to it is named") {
   for (std::size_t length = 2; length < packed.size(); ++length) {
     CHECK_THAT(read_text(rt, packed.substr(0, length)).refusal, says("gzip data is truncated"));
   }
+}
+
+TEST_CASE("vertices that only a Graphalytics vertex file has are missed aloud") {
+  runtime rt({.workers = 1});
+  const scratch_folder folder;
+  const auto edges = folder.write("g.e", "1 2\n");
+  folder.write("g.v", "1\n2\n\n");
+  CHECK(read_path(rt, edges).warnings.empty());
+  folder.write("g.v", "1\n2\n3");
+  CHECK_THAT(read_path(rt, edges).warnings, says("g.v lists 3 vertices"));
 }
 
 TEST_CASE("a missing file and a folder are refused") {

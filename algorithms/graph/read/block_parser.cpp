@@ -45,8 +45,9 @@ bool is_value(std::string_view field) {
 }  // namespace
 
 void block_report::append(const block_report& next) {
-  for (const auto kind : {&block_report::fault, &block_report::uneven_row,
-                          &block_report::word_as_name, &block_report::edge_like_comment}) {
+  for (const auto kind :
+       {&block_report::fault, &block_report::uneven_row, &block_report::word_as_name,
+        &block_report::fraction_as_name, &block_report::edge_like_comment}) {
     const std::optional<remark>& theirs = next.*kind;
     if (theirs && !(this->*kind)) this->*kind = remark{lines + theirs->line, theirs->text};
   }
@@ -171,14 +172,25 @@ std::optional<std::string> block_parser::read_edge(std::string_view line) {
   const auto is_word = [](std::string_view name) {
     return !std::all_of(name.begin(), name.end(), number_pairs::is_digit);
   };
-  if ((is_word(from) || is_word(to)) && report_.rows_with_words++ == 0) {
-    report_.word_as_name = {report_.lines, cited(is_word(from) ? from : to) +
-                                               " was taken as a vertex, though the names on most "
-                                               "lines are whole numbers"};
-  }
+  if (is_word(from) || is_word(to)) note_odd_name(is_word(from) ? from : to);
   named_.add(format_->bipartite ? "left:" : "", from);
   named_.add(format_->bipartite ? "right:" : "", to);
   return std::nullopt;
+}
+
+void block_parser::note_odd_name(std::string_view name) {
+  if (report_.rows_with_words++ == 0) {
+    report_.word_as_name = {
+        report_.lines,
+        cited(name) + " was taken as a vertex, though the names on most lines are whole numbers"};
+  }
+  if (!report_.fraction_as_name && is_number(name) &&
+      name.find_first_of(".+") != std::string_view::npos) {
+    report_.fraction_as_name = {
+        report_.lines,
+        cited(name) +
+            " was taken as a vertex's name, which is text, so 1.0 and 1 are different vertices"};
+  }
 }
 
 /// Rows of different widths are harmless when a weight or a label is optional. They are also what

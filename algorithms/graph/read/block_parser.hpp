@@ -29,6 +29,7 @@ struct block_report {
   // The first of each kind of line that may have been misread.
   std::optional<remark> uneven_row;
   std::optional<remark> word_as_name;
+  std::optional<remark> fraction_as_name;
   std::optional<remark> edge_like_comment;
   std::uint64_t rows_with_words = 0;
 
@@ -57,6 +58,7 @@ class block_parser {
   std::optional<std::string> read_matrix_entry(std::string_view line);
   std::optional<std::string> read_edge(std::string_view line);
   std::optional<std::string> check_columns(std::string_view line);
+  void note_odd_name(std::string_view name);
 
   const file_format* format_ = nullptr;
   block_report report_;

@@ -3,6 +3,7 @@
 // count. Then the vertices are numbered and the rows are built.
 
 #include <algorithm>
+#include <fstream>
 
 #include <lockstep/graph/load.hpp>
 
@@ -109,6 +110,7 @@ void collect_doubts(const file_format& format, const block_report& body,
   const bool mostly_numbers = 2 * body.rows_with_words < body.edges;
   if (body.uneven_row) warnings.push_back(*body.uneven_row);
   if (body.word_as_name && mostly_numbers) warnings.push_back(*body.word_as_name);
+  if (body.fraction_as_name && !mostly_numbers) warnings.push_back(*body.fraction_as_name);
   if (body.edge_like_comment && !mostly_numbers) warnings.push_back(*body.edge_like_comment);
 
   if (format.possible_counts && !format.declared_edges && body.edges > 3) {
@@ -119,6 +121,20 @@ void collect_doubts(const file_format& format, const block_report& body,
                           "if it does, pass --header"});
     }
   }
+}
+
+/// Graphalytics keeps a graph's vertices in X.v, one on each line, beside its edges in X.e.
+void check_vertex_file(std::filesystem::path file, const csr_graph& graph,
+                       std::vector<remark>& warnings) {
+  std::error_code absent;
+  if (file.extension() != ".e" || !is_regular_file(file.replace_extension(".v"), absent)) return;
+  std::ifstream lines(file);
+  std::size_t listed = 0;
+  for (std::string line; std::getline(lines >> std::ws, line);) ++listed;
+  if (listed <= graph.vertex_count()) return;
+  warnings.push_back({0, file.filename().string() + " lists " + std::to_string(listed) +
+                             " vertices, but only the " + std::to_string(graph.vertex_count()) +
+                             " that have edges were read"});
 }
 
 csr_graph read_graph(runtime& rt, const std::filesystem::path& file, const load_options& options,
@@ -141,6 +157,7 @@ csr_graph read_graph(runtime& rt, const std::filesystem::path& file, const load_
   csr_graph graph = std::move(edges).build_named(body.highest, kind);
   collect_doubts(format, body, warnings);
   check_for_truncation(format, body, graph, warnings);
+  check_vertex_file(file, graph, warnings);
   return graph;
 }
 

@@ -23,19 +23,44 @@ std::uint64_t hash_of(std::string_view name) {
   return word ^ word >> 31;
 }
 
-/// A name as a stem and the digits that end it. Fewer digits come first, so numbers ascend.
-struct sort_key {
-  std::string_view name;
-  std::uint32_t stem_length;
-  vertex ticket;
+/// A name as a stem and the digits that end it. Fewer digits come first, so numbers ascend. Most
+/// comparisons are settled by two words, without a cache miss on the name itself.
+class sort_key {
+ public:
+  sort_key(std::string_view name, vertex ticket)
+      : name_(name),
+        stem_length_(static_cast<std::uint32_t>(name.find_last_not_of("0123456789") + 1)),
+        ticket_(ticket) {
+    for (std::size_t i = 0; i < word_bytes; ++i) {
+      stem_start_ =
+          stem_start_ << 8 | (i < stem_length_ ? static_cast<unsigned char>(name[i]) : 0U);
+    }
+    constexpr std::size_t most_digits = 18;
+    if (stem_length_ > word_bytes || name.size() - stem_length_ > most_digits) return;
+    digits_ = 1;
+    for (const char c : name.substr(stem_length_))
+      digits_ = digits_ * 10 + static_cast<unsigned>(c - '0');
+  }
+
+  std::string_view name() const { return name_; }
+  vertex ticket() const { return ticket_; }
 
   friend bool operator<(const sort_key& left, const sort_key& right) {
-    const int stems = left.stem().compare(right.stem());
-    if (stems != 0) return stems < 0;
-    return left.name.size() != right.name.size() ? left.name.size() < right.name.size()
-                                                 : left.name < right.name;
+    if (left.stem_start_ != right.stem_start_) return left.stem_start_ < right.stem_start_;
+    if (left.digits_ != 0 && right.digits_ != 0) return left.digits_ < right.digits_;
+    if (const int stems = left.stem().compare(right.stem()); stems != 0) return stems < 0;
+    return left.name_.size() != right.name_.size() ? left.name_.size() < right.name_.size()
+                                                   : left.name_ < right.name_;
   }
-  std::string_view stem() const { return {name.data(), stem_length}; }
+
+ private:
+  std::string_view stem() const { return {name_.data(), stem_length_}; }
+
+  std::uint64_t stem_start_ = 0;
+  std::uint64_t digits_ = 0;  // with a 1 before them, or 0 if the stem or the digits are too long
+  std::string_view name_;
+  std::uint32_t stem_length_;
+  vertex ticket_;
 };
 
 void merge_sort(runtime& rt, std::vector<sort_key>& keys) {
@@ -138,8 +163,7 @@ name_table::numbering name_table::sort(runtime& rt) const {
     for (std::size_t i : range(0, shards_[s].size())) {
       const std::string_view name = shards_[s].name(i);
       characters += name.size();
-      keys.push_back({name, static_cast<std::uint32_t>(name.find_last_not_of("0123456789") + 1),
-                      static_cast<vertex>(i * shard_count + s)});
+      keys.emplace_back(name, static_cast<vertex>(i * shard_count + s));
     }
   }
   merge_sort(rt, keys);
@@ -149,8 +173,8 @@ name_table::numbering name_table::sort(runtime& rt) const {
   std::string text;
   text.reserve(characters);
   for (std::size_t v : range(0, keys.size())) {
-    by_ticket[keys[v].ticket] = static_cast<vertex>(v);
-    text += keys[v].name;
+    by_ticket[keys[v].ticket()] = static_cast<vertex>(v);
+    text += keys[v].name();
     starts[v + 1] = text.size();
   }
   return {std::move(by_ticket), vertex_names(std::move(text), std::move(starts))};

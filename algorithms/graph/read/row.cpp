@@ -8,6 +8,8 @@
 namespace lockstep::graph {
 namespace {
 
+constexpr std::string_view no_break_space = "\xc2\xa0";
+
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }
@@ -23,7 +25,6 @@ std::string_view take_while(std::string_view& text, Test test) {
 
 /// Text pasted from a web page brings no-break spaces, and DOS ends a file with Ctrl-Z.
 std::string_view without_padding(std::string_view text) {
-  constexpr std::string_view no_break_space = "\xc2\xa0";
   const auto pads = [](char c) { return is_blank(c) || c == '\f' || c == '\x1a'; };
   while (!text.empty()) {
     if (pads(text.front())) {
@@ -117,6 +118,9 @@ std::string cited(std::string_view text) {
   while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
   std::string shown(text.substr(0, length));
   std::replace_if(shown.begin(), shown.end(), is_control, '?');
+  for (std::size_t at = 0; (at = shown.find(no_break_space, at)) != std::string::npos;) {
+    shown.replace(at, no_break_space.size(), "<no-break space>");
+  }
   return "'" + shown + (length < text.size() ? "...'" : "'");
 }
 
@@ -128,7 +132,7 @@ std::optional<std::string> row::split(std::string_view line, char separator) {
   const bool starts_with_tab = line.starts_with('\t');
   line = trimmed(line);
   if (std::any_of(line.begin(), line.end(), is_control)) {
-    return "this line holds binary data, not text; the file is damaged or is not a graph";
+    return "this line holds control characters; the file is binary or damaged, not plain text";
   }
   unquoted_.clear();
   unquoted_.reserve(line.size());  // so that no field moves
