@@ -175,7 +175,7 @@ csr_graph generate(runtime& rt, std::string_view recipe, generate_options option
   const std::size_t colon = recipe.find(':');
   const std::string_view family = recipe.substr(0, colon);
   const auto size_up_to = [&](unsigned largest) {
-    const std::string_view digits = recipe.substr(std::min(family.size() + 1, recipe.size()));
+    const std::string digits(recipe.substr(std::min(family.size() + 1, recipe.size())));
     unsigned size = 0;
     const char* const end = digits.data() + digits.size();
     if (std::from_chars(digits.data(), end, size).ptr != end || size < 1 || size > largest) {

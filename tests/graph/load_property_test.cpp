@@ -123,3 +123,31 @@ TEST_CASE("a matrix's first surplus entry is found in a later block") {
   CHECK(result.bad_line == 150'003);
   CHECK_THAT(result.refusal, says("one more than the 150000"));
 }
+
+TEST_CASE("the kernel for plain numbers agrees with the general parser on damaged lines") {
+  const auto [preamble, line] = GENERATE(table<std::string, std::string>({
+      {"", "10 2345678901\n"},
+      {"", "12345678\t0 -1.5e+3 7\r\n"},
+      {"", "1,23,.5\n"},
+      {"%%MatrixMarket matrix coordinate real general\n99 99 8\n", "99 1 2.\n"},
+  }));
+  const std::string alphabet("0019  \t\n\r,;.-e#x\"\xff\0", 19);
+  std::mt19937 random(line.size());
+  runtime rt({.workers = 1});
+  for (int trial = 0; trial < 400; ++trial) {
+    std::string damaged = line;
+    for (int edit = 0; edit <= trial % 3; ++edit) {
+      const std::size_t at = random() % damaged.size();
+      const std::size_t removed = random() % 2;
+      damaged.replace(at, removed, 1, alphabet[random() % alphabet.size()]);
+    }
+    // The kernel leaves an indented line to the general parser.
+    const std::string before = preamble + repeated(line, 7);
+    const reading direct = read_text(rt, before + damaged);
+    const reading general = read_text(rt, std::string(before).append(" ").append(damaged));
+    CAPTURE(damaged, direct.refusal, general.refusal);
+    REQUIRE(direct.edges == general.edges);
+    REQUIRE(direct.bad_line == general.bad_line);
+    REQUIRE(direct.warnings.empty() == general.warnings.empty());
+  }
+}

@@ -32,7 +32,8 @@ pair_rules rules_for(const file_format& format) {
 
 std::string separated_by(char separator) {
   if (separator == row::tabs_or_spaces || separator == ' ') return "separated by spaces or a tab";
-  return separator == '\t' ? "separated by a tab" : "separated by " + cited({&separator, 1});
+  return separator == '\t' ? "separated by a tab"
+                           : "separated by " + cited({&separator, 1}) + " (see --separator)";
 }
 
 bool is_value(std::string_view field) {
@@ -116,7 +117,7 @@ std::optional<std::string> block_parser::read_line(std::string_view line) {
   if (auto problem = fields_.split(line, format_->separator)) return problem;
   if (report_.ends_mid_line && fields_.size() < format_->columns) {
     return "the file is cut short: it ends in the middle of " + cited(text) +
-           "; download or copy it again";
+           "; download or copy it again, or end the line if it is complete";
   }
   return format_->matrix_size ? read_matrix_entry(text) : read_edge(text);
 }
@@ -183,6 +184,11 @@ void block_parser::note_odd_name(std::string_view name) {
     report_.word_as_name = {
         report_.lines,
         cited(name) + " was taken as a vertex, though the names on most lines are whole numbers"};
+  }
+  if (format_->delimited && fields_.split_at_spaces() && !report_.uneven_row) {
+    report_.uneven_row = {report_.lines,
+                          "this row has no tab, unlike the first, and was read as an edge from " +
+                              cited(fields_[0]) + " to " + cited(fields_[1])};
   }
   if (!report_.fraction_as_name && is_number(name) &&
       name.find_first_of(".+") != std::string_view::npos) {

@@ -120,10 +120,8 @@ class header_search {
       return i + 1;
     }
     if (!has_header) {
-      if (!is_words_above_numbers()) return 0;
-      warn(
-          "skipped as a header, since it has words where the other rows have numbers; if it is an "
-          "edge, pass --no-header");
+      if (!is_words_above_numbers() && !is_numbered_pair()) return 0;
+      warn("skipped as a header; if it is an edge, pass --no-header");
     }
     if (split(1)) format_.columns = fields_.size();
     format_.header = rows_.front().text;
@@ -162,6 +160,20 @@ class header_search {
     return ends_are_numbers || weights_are_numbers;
   }
 
+  /// "node1 node2" or "geneA geneB", above names that are not like them.
+  bool is_numbered_pair() {
+    if (rows_.size() < 2 || !split(0) || fields_[0].size() < 3) return false;
+    const std::string first = lower_case(fields_[0]);
+    const std::string second = lower_case(fields_[1]);
+    const std::string stem = first.substr(0, first.size() - 1);
+    const bool pair = (first == stem + '1' && second == stem + '2') ||
+                      (first == stem + 'a' && second == stem + 'b');
+    return pair && stem.find_first_of("0123456789") == std::string::npos &&
+           std::none_of(rows_.begin() + 1, rows_.end(), [&](const file_head::line& line) {
+             return lower_case(line.text).find(stem) != std::string::npos;
+           });
+  }
+
   void warn(const std::string& text) {
     format_.warnings.push_back({rows_.front().number, cited(rows_.front().text) + " was " + text});
   }
@@ -179,6 +191,9 @@ void read_first_edge(const file_head::line& line, file_format& format) {
   const auto last = to_integer(fields[fields.size() - 1]);
   if (first && last) format.possible_counts = {*first, *last};
 
+  if (fields[0].ends_with(':') && to_integer(fields[0].substr(0, fields[0].size() - 1))) {
+    throw load_error("this looks like an adjacency list; put one edge on each line", line.number);
+  }
   if (fields[1] == "->" || fields[1] == "--" || fields[1] == "=>") {
     throw load_error("remove the " + cited(fields[1]) + " between the two names of each edge",
                      line.number);
@@ -197,6 +212,10 @@ file_format edge_list_format(const file_head& head, const load_options& options)
   file_format format;
   read_comments(head.comments, format);
   format.separator = options.separator ? *options.separator : find_separator(head.rows);
+
+  row first;
+  format.delimited =
+      !first.split(head.rows.front().raw, format.separator) && !first.split_at_spaces();
 
   if (const std::size_t skipped = header_search(head.rows, format).run(options.header)) {
     format.preamble_bytes = head.rows[skipped - 1].stop;

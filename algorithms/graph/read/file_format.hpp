@@ -27,6 +27,8 @@ struct file_format {
   std::uint64_t preamble_lines = 0;
 
   char separator = row::tabs_or_spaces;
+  /// Whether the first row has tabs or marks between its columns, so that names may hold spaces.
+  bool delimited = false;
   std::size_t columns = 2;
   std::size_t from_column = 0;
   std::size_t to_column = 1;

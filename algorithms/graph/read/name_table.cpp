@@ -54,7 +54,7 @@ class sort_key {
   }
 
  private:
-  std::string_view stem() const { return {name_.data(), stem_length_}; }
+  std::string_view stem() const { return name_.substr(0, stem_length_); }
 
   std::uint64_t stem_start_ = 0;
   std::uint64_t digits_ = 0;  // with a 1 before them, or 0 if the stem or the digits are too long
@@ -68,11 +68,14 @@ void merge_sort(runtime& rt, std::vector<sort_key>& keys) {
   const auto at = [&](std::size_t i) { return keys.data() + std::min(i, keys.size()); };
   rt.for_each(keys.size(), [&](range r) { std::sort(at(r.start()), at(r.stop())); },
               {.grain = first_run});
+  std::vector<sort_key> merged = keys;
   for (std::size_t run = first_run; run < keys.size(); run *= 2) {
-    rt.for_each(
-        keys.size(),
-        [&](range r) { std::inplace_merge(at(r.start()), at(r.start() + run), at(r.stop())); },
-        {.grain = 2 * run});
+    const auto merge_pair = [&](range r) {
+      sort_key* const middle = at(r.start() + run);
+      std::merge(at(r.start()), middle, middle, at(r.stop()), &merged[r.start()]);
+    };
+    rt.for_each(keys.size(), merge_pair, {.grain = 2 * run});
+    keys.swap(merged);
   }
 }
 

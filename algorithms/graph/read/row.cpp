@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
 #include "text_file.hpp"
 
@@ -18,7 +19,7 @@ template <class Test>
 std::string_view take_while(std::string_view& text, Test test) {
   std::size_t count = 0;
   while (count < text.size() && test(text[count])) ++count;
-  const std::string_view taken(text.data(), count);
+  const std::string_view taken = text.substr(0, count);
   text.remove_prefix(count);
   return taken;
 }
@@ -84,8 +85,8 @@ bool is_empty_row(std::string_view line) {
 
 std::optional<std::uint64_t> to_integer(std::string_view field) {
   std::uint64_t value = 0;
-  const char* const end = field.data() + field.size();
-  const auto [stop, failure] = std::from_chars(field.data(), end, value);
+  const char* const end = std::to_address(field.end());
+  const auto [stop, failure] = std::from_chars(std::to_address(field.begin()), end, value);
   if (failure != std::errc() || stop != end) return std::nullopt;
   return value;
 }
