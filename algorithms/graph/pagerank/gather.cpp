@@ -1,5 +1,6 @@
 #include "gather.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -11,6 +12,7 @@ namespace lockstep::graph {
 namespace {
 
 using word = arc_tiles::word;
+constexpr std::size_t segment_size = std::size_t{1} << arc_tiles::segment_bits;
 
 /// Pairwise, so that the additions do not wait for one another.
 template <std::size_t Length, class Real>
@@ -42,6 +44,26 @@ constexpr auto adders_by_length(std::index_sequence<Index...>) {
   return std::array{&add_group<Index + 1, Real>...};
 }
 
+/// A block with more groups than this reads more segments than a share of the L3 cache holds.
+constexpr std::size_t most_cached_groups = 16 * arc_tiles::longest_run;
+
+/// Reads the segment of `groups.front()` in order if its tile would fetch most of it anyway: memory
+/// delivers a stream sooner than the same lines at random.
+template <class Real>
+void preload(std::span<const arc_tiles::group> groups, std::span<const Real> segment) {
+  constexpr std::size_t values_per_line = 64 / sizeof(Real);
+  std::size_t arcs = 0;
+  for (const arc_tiles::group& group : groups) {
+    if (group.segment != groups.front().segment) break;
+    arcs += std::size_t{group.runs} * group.run_length;
+  }
+  if (arcs < 2 * segment.size() / values_per_line) return;
+  const volatile Real* values = segment.data();
+  for (std::size_t i = 0; i < segment.size(); i += values_per_line) {
+    [[maybe_unused]] const Real fetched = values[i];
+  }
+}
+
 }  // namespace
 
 template <class Real>
@@ -51,9 +73,13 @@ std::vector<double> gather(const arc_tiles::block& block, std::span<const Real> 
 
   std::vector<double> sums(block.rows.size());
   const word* next = block.words;
-  for (const arc_tiles::group& group : block.groups) {
-    const Real* segment = &values[std::size_t{group.segment} << arc_tiles::segment_bits];
-    next = adders[group.run_length - 1U](next, group.runs, segment, sums.data());
+  const std::span groups(block.groups);
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    const std::size_t first = groups[g].segment * segment_size;
+    const auto segment = values.subspan(first, std::min(segment_size, values.size() - first));
+    const bool enters_segment = g == 0 || groups[g].segment != groups[g - 1].segment;
+    if (enters_segment && groups.size() > most_cached_groups) preload(groups.subspan(g), segment);
+    next = adders[groups[g].run_length - 1U](next, groups[g].runs, segment.data(), sums.data());
   }
   return sums;
 }

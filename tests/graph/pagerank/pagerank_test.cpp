@@ -82,6 +82,17 @@ TEST_CASE("blocks with as many rows as a word can number match the reference") {
   check_rounds(rt, random_sample(3, 4'400'000, 40'000, directed), 2);
 }
 
+TEST_CASE("a block that draws on many segments matches the reference") {
+  runtime rt;
+  sample input{.vertices = 1'200'000};
+  for (graph::vertex from = 0; from < input.vertices; ++from) {
+    // One hub makes the tiles dense, and eight small rows give them runs of every length.
+    if (from % 4 == 0) input.edges.push_back({from, 8});
+    for (graph::vertex to = from % 65'536; to < 8; ++to) input.edges.push_back({from, to});
+  }
+  check_rounds(rt, input, 2);
+}
+
 TEST_CASE("a hub with millions of in-neighbours is as accurate as any vertex") {
   runtime rt;
   check_rounds(rt, star(2'000'000, 1'234'567, directed), 3);
