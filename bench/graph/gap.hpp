@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include <lockstep/graph/csr_graph.hpp>
+
+#include "child_process.hpp"
+
+namespace lockstep::bench {
+
+/// A built copy of the GAP Benchmark Suite (Beamer, Asanović and Patterson).
+class gap_suite {
+ public:
+  /// Throws if `folder` has no `pr_spmv`.
+  gap_suite(const std::filesystem::path& folder, std::size_t threads);
+
+  /// Runs it with pinned, spinning threads and with huge pages, which Lockstep has too.
+  child_report pr_spmv(const std::vector<std::string>& arguments) const;
+
+ private:
+  std::string program_;
+  std::size_t threads_;
+};
+
+/// Writes an undirected graph in GAP's ".sg" format, which GAP takes as it is, arc for arc.
+void write_serialized(const graph::csr_graph& graph, std::ostream& file);
+
+}  // namespace lockstep::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gap.hpp"
+#include "harness/race.hpp"
+
+namespace lockstep::bench {
+
+struct graph_setup {
+  std::size_t workers = 0;
+  std::optional<gap_suite> gap;  ///< Unset, Lockstep runs without it.
+};
+
+/// Twenty rounds of float PageRank on a generated graph, without and with our preparation.
+/// `run_target` is the least ratio to GAP that the rounds alone aim for.
+std::vector<race> pagerank_races(const graph_setup& setup, const std::string& recipe,
+                                 double run_target);
+
+/// The time and the peak memory to turn a generated graph's edge list into a graph.
+std::vector<race> load_races(const graph_setup& setup, const std::string& recipe);
+
+/// The first argument with which `load_races` starts this program to load a file.
+inline constexpr std::string_view load_mode = "--as-loader";
+/// That process's `main`. The arguments are the file, its direction and the number of workers.
+int load_main(char** arguments);
+
+}  // namespace lockstep::bench
