@@ -34,6 +34,17 @@ class plain_help : public CLI::Formatter {
   }
 };
 
+/// Adds a flag that takes one word and hands it to `store`.
+template <class Store>
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& help,
+                       Store store) {
+  CLI::callback_t take = [store = std::move(store)](const CLI::results_t& words) {
+    store(words.back());
+    return true;
+  };
+  return command.add_option(name, std::move(take), help);
+}
+
 /// CLI11's own conversions would take "-1" for a huge count, "010" for 8 and "nan" for a number.
 template <class Number, class Target>
 CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, Number least,
@@ -52,8 +63,7 @@ CLI::Option* add_number(CLI::App& command, const std::string& name, Target& targ
     }
     target = value;
   };
-  return command.add_option_function<std::string>(name, store, help)
-      ->type_name(std::is_integral_v<Number> ? "N" : "X");
+  return add_value(command, name, help, store)->type_name(std::is_integral_v<Number> ? "N" : "X");
 }
 
 template <class Choice, class Target>
@@ -68,13 +78,13 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& targ
     }
     target = chosen->second;
   };
-  return command.add_option_function<std::string>(name, store, help)->type_name("WORD");
+  return add_value(command, name, help, store)->type_name("WORD");
 }
 
 CLI::Option* add_text(CLI::App& command, const std::string& name,
                       std::optional<std::string>& target, const std::string& help) {
   const auto store = [&target](const std::string& text) { target = text; };
-  return command.add_option_function<std::string>(name, store, help);
+  return add_value(command, name, help, store);
 }
 
 /// Adds a subcommand that takes the shared flags and calls `run`.
