@@ -59,8 +59,7 @@ TEST_CASE("an edge list reads the same however it was saved") {
                                 "1 2\r\n2 30\r\n",
                                 "1 2\r2 30\r",
                                 "1 2\r2 30\n",
-                                "\xef\xbb\xbf"
-                                "1 2\n2 30\n",
+                                "\ufeff1 2\n2 30\n",
                                 "\n\n 1   2 \n\t\n2\t30\t\n\n",
                                 "1 2\n2 30\n\x1a",
                                 "1,2\n,\n2,30\n",
@@ -76,8 +75,7 @@ TEST_CASE("an edge list reads the same however it was saved") {
                                 "FromNodeId,ToNodeId\n1,2\nFromNodeId,ToNodeId\n2,30\n",
                                 "id,Target,Source\n8,2,1\n9,30,2\n",
                                 "2 30\n1 2\n2 30\n",
-                                "\xff\xfe"
-                                "1\0 \0002\0\r\0\n\0002\0 \0003\0000\0"s,
+                                "\377\3761\0 \0002\0\r\0\n\0002\0 \0003\0000\0"s,
                                 "\0001\0 \0002\0\n\0002\0 \0003\0000"s}) {
     files.push_back({text, "1>2 2>30"});
   }
@@ -175,9 +173,7 @@ TEST_CASE("a bad edge list is refused with its line and the cause") {
       {"0 1\n1 2 3 4 5\n", 2, "adjacency list"},
       {"1 2\n3 " + std::string(3 << 20, 'x'), 2, "1 MiB"},
       {gzipped("1 2\n3 " + std::string(9 << 20, 'x')), 2, "1 MiB"},
-      {"\xff\xfe"
-       "1\0 \0002\0\n\0003"s,
-       2, "UTF-16"},
+      {"\377\3761\0 \0002\0\n\0003"s, 2, "UTF-16"},
   });
 }
 
