@@ -133,7 +133,7 @@ TEST_CASE("the kernel for plain numbers agrees with the general parser on damage
   }));
   const std::string alphabet("0019  \t\n\r,;.-e#x\"\xff\0", 19);
   std::mt19937 random(line.size());
-  runtime rt({.workers = 1});
+  runtime rt({.workers = 1, .placement = placement::none});
   for (int trial = 0; trial < 400; ++trial) {
     std::string damaged = line;
     for (int edit = 0; edit <= trial % 3; ++edit) {
