@@ -18,6 +18,6 @@ endfunction()
 
 add_subdirectory(barrier)
 add_subdirectory(superstep)
-if(TARGET lockstep::graph AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/graph/CMakeLists.txt)
+if(TARGET lockstep::graph)
   add_subdirectory(graph)
 endif()

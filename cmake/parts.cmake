@@ -5,7 +5,7 @@
 macro(lockstep_part folder)
   cmake_parse_arguments(part "" "IF" "TARGETS;PACKAGES;HEADERS" ${ARGN})
   set(part_lacks "")
-  if(${part_IF} AND EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  if(${part_IF})
     foreach(needed IN LISTS part_TARGETS)
       if(NOT TARGET ${needed})
         list(APPEND part_lacks ${needed})

@@ -26,9 +26,43 @@ function(lockstep_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS "${test_LABELS}")
 endfunction()
 
-if(TARGET lockstep::graph AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/graph/CMakeLists.txt)
+# The runtime's tests may look at its private headers.
+add_library(lockstep_internals INTERFACE)
+target_include_directories(lockstep_internals INTERFACE ${PROJECT_SOURCE_DIR}/runtime)
+target_link_libraries(lockstep_internals INTERFACE hwloc::hwloc)
+
+lockstep_test(sync SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
+lockstep_test(rank SOURCES rank/rank_test.cpp)
+lockstep_test(loop SOURCES superstep/loop_test.cpp)
+
+# The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that
+# was built without it.
+if(LOCKSTEP_SANITIZE STREQUAL "thread")
+  return()
+endif()
+
+lockstep_test(topology SOURCES topology/cpu_quota_test.cpp topology/layout_test.cpp
+              LIBRARIES lockstep_internals)
+lockstep_test(real_machines SOURCES topology/real_machines_test.cpp
+              LIBRARIES lockstep_internals nlohmann_json::nlohmann_json LABELS outside-data)
+lockstep_test(collective SOURCES collective/fixed_order_test.cpp LIBRARIES lockstep_internals)
+lockstep_test(workers SOURCES workers/guest_test.cpp workers/pinning_test.cpp LIBRARIES TBB::tbb)
+lockstep_test(superstep SOURCES superstep/graph_test.cpp LIBRARIES lockstep_internals)
+# It looks at which CPUs other runtimes have claimed.
+set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
+
+if(TARGET lockstep::graph)
   add_subdirectory(graph)
 endif()
-if(TARGET lockstep_cli AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(TARGET lockstep_cli)
   add_subdirectory(cli)
+endif()
+if(LOCKSTEP_BUILD_APPS)
+  add_subdirectory(examples)
+endif()
+if(NOT LOCKSTEP_SANITIZE)
+  add_subdirectory(models)
+  if(LOCKSTEP_INSTALL)
+    add_subdirectory(package)
+  endif()
 endif()

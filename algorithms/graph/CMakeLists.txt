@@ -22,6 +22,4 @@ lockstep_library(lockstep_graph graph
 target_include_directories(lockstep_graph SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
 target_link_libraries(lockstep_graph PRIVATE ZLIB::ZLIB)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/pagerank/CMakeLists.txt)
-  add_subdirectory(pagerank)
-endif()
+add_subdirectory(pagerank)

@@ -4,7 +4,8 @@ add_executable(lockstep_cli
   output_file.cpp
   pagerank_command.cpp
   shared_flags.cpp
-  terminal.cpp)
+  terminal.cpp
+  topo_command.cpp)
 target_link_libraries(lockstep_cli PRIVATE
   lockstep::graph CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

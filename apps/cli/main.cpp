@@ -18,6 +18,7 @@
 #include "pagerank_command.hpp"
 #include "shared_flags.hpp"
 #include "terminal.hpp"
+#include "topo_command.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -202,6 +203,8 @@ exit_status run_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   add_pagerank(*app.add_subcommand("graph", "Analyse a graph"));
+  add_command(app, "topo", "Draw the machine, and where the workers go",
+              "lockstep topo --workers 4 --placement spread", run_topo);
 
   const auto refuse = [&](const std::exception& mistake) {
     complain(fmt::format("{}\nSee '{} --help'.", mistake.what(), chosen_command(app).second));

@@ -76,15 +76,20 @@ class problem {
   numa_array<double> x_, r_, q_, p_;
 };
 
+template <std::size_t Grain>
 void solve_with_graph(runtime& rt, problem& cg, std::size_t iterations) {
+  const chunking chunks{.grain = Grain};
   const std::size_t n = cg.size();
   auto rr = static_cast<double>(n);
   superstep step(rt);
-  const auto pq = step.reduce("multiply", n, 0.0, sum, [&](range r) { return cg.multiply(r); });
-  const auto next_rr =
-      step.reduce("advance", n, 0.0, sum, [&](range r) { return cg.advance(r, rr / pq.value()); });
+  const auto pq =
+      step.reduce("multiply", n, 0.0, sum, [&](range r) { return cg.multiply(r); }, chunks);
+  const auto next_rr = step.reduce(
+      "advance", n, 0.0, sum, [&](range r) { return cg.advance(r, rr / pq.value()); }, chunks);
   next_rr.after(pq);
-  step.for_each("turn", n, [&](range r) { cg.turn(r, next_rr.value() / rr); }).after(next_rr);
+  step.for_each(
+          "turn", n, [&](range r) { cg.turn(r, next_rr.value() / rr); }, chunks)
+      .after(next_rr);
   step.run_until(
       [&] {
         rr = next_rr.value();
@@ -161,7 +166,8 @@ std::vector<contender> line_up(std::size_t side) {
     const openmp_team team(usable_cores().size());
     return checked(cg, seconds_for([&] { solve_with_openmp(cg, iterations); }));
   };
-  return {{"superstep", ours(solve_with_graph)},
+  return {{"superstep, grain 1000", ours(solve_with_graph<1000>)},
+          {"superstep, default chunks", ours(solve_with_graph<0>)},
           {"ranks", ours(solve_with_ranks)},
           {"OpenMP", openmp, "", 1}};
 }

@@ -60,10 +60,8 @@ class numa_array {
   std::size_t size() const noexcept { return size_; }
   bool empty() const noexcept { return size_ == 0; }
 
-  T* data() noexcept { return static_cast<T*>(static_cast<void*>(pages_.data())); }
-  const T* data() const noexcept {
-    return static_cast<const T*>(static_cast<void*>(pages_.data()));
-  }
+  T* data() noexcept { return reinterpret_cast<T*>(pages_.data()); }
+  const T* data() const noexcept { return reinterpret_cast<const T*>(pages_.data()); }
 
   T& operator[](std::size_t index) noexcept { return data()[index]; }
   const T& operator[](std::size_t index) const noexcept { return data()[index]; }

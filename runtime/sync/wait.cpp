@@ -77,11 +77,14 @@ void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen, deadline u
 
 constinit thread_local thread_state this_thread;
 
-crowding crowding_of(std::size_t threads) {
-  static const std::optional<double> quota = cpu_quota();
-  const std::size_t cpus = program_cpu_count();
+crowding crowding_of(std::size_t threads, std::size_t cpus, std::optional<double> quota) {
   if (quota && *quota < static_cast<double>(std::min(threads, cpus))) return crowding::over_quota;
   return threads > cpus ? crowding::shared_cores : crowding::none;
+}
+
+crowding crowding_of(std::size_t threads) {
+  static const std::optional<double> quota = cpu_quota();
+  return crowding_of(threads, program_cpu_count(), quota);
 }
 
 bool sleepers::sleep(function_ref<bool()> ready, deadline until) {

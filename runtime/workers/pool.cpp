@@ -28,9 +28,8 @@ constinit thread_local membership this_member;
 
 crowding crowding_in(const layout& places) {
   const topology& machine = places.machine();
-  const crowding overall = crowding_of(places.workers());
-  const bool is_cramped = machine.is_this_machine() && places.workers() > machine.cpus().size();
-  return overall == crowding::none && is_cramped ? crowding::shared_cores : overall;
+  if (!machine.is_this_machine()) return crowding_of(places.workers());
+  return crowding_of(places.workers(), machine.cpus().size(), machine.quota());
 }
 
 }  // namespace

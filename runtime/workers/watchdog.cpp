@@ -34,7 +34,7 @@ void watchdog::patrol() {
   constexpr std::uint64_t looks_per_timeout = 4;
   const seconds interval = std::max(stalls_.timeout() / looks_per_timeout, seconds(1e-3));
 
-  std::pair<std::uint64_t, std::uint64_t> last_seen;
+  std::pair<std::uint64_t, std::uint64_t> last_seen(UINT64_MAX, 0);
   std::uint64_t looks_without_change = 0;
   std::unique_lock lock(mutex_);
   while (!is_dismissed_) {

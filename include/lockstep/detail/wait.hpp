@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include <lockstep/detail/function_ref.hpp>
 
@@ -42,6 +43,9 @@ enum class crowding : std::uint8_t {
   over_quota,    ///< Even yielding would use up the time that the others need.
 };
 
+crowding crowding_of(std::size_t threads, std::size_t cpus, std::optional<double> quota);
+
+/// On the CPUs that the program may use.
 crowding crowding_of(std::size_t threads);
 
 /// What the calling thread is doing, and what its last waits have taught it.

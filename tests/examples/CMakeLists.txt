@@ -1,0 +1,7 @@
+function(lockstep_example_test name)
+  add_test(NAME example_${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:${name}> ${ARGN})
+  set_tests_properties(example_${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+lockstep_example_test(conjugate_gradient 60)
