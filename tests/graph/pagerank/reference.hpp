@@ -17,7 +17,7 @@ inline std::vector<double> reference_pagerank(const sample& input, std::size_t r
     arcs.emplace_back(from, to);
     if (input.kind == graph::direction::undirected) arcs.emplace_back(to, from);
   }
-  std::stable_sort(arcs.begin(), arcs.end());
+  std::sort(arcs.begin(), arcs.end());
   arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
 
   std::vector<double> degree(input.vertices);
