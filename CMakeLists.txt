@@ -23,7 +23,7 @@ endif()
 add_subdirectory(runtime)
 
 lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_ALGORITHMS
-              PACKAGES ZLIB hwy HEADERS Random123/philox.h)
+              PACKAGES ZLIB HEADERS Random123/philox.h)
 lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph
               PACKAGES CLI11 fmt nlohmann_json)
 lockstep_part(apps/examples IF LOCKSTEP_BUILD_APPS)

@@ -110,6 +110,19 @@ TEST_CASE("Graphalytics' PageRank cases pass") {
   CHECK(cases > 0);
 }
 
+TEST_CASE("topo counts real machines as hwloc-calc does") {
+  const json machines = index_of("topologies/expected.json");
+  for (const auto& machine : machines.items()) {
+    INFO(machine.key());
+    const auto file = shell_word(outside_data() / "topologies" / machine.key());
+    const json described = json::parse(shell().run("lockstep topo --json --topology " + file).out);
+    for (const char* part : {"packages", "numa_nodes", "l3", "cores", "pus"}) {
+      CHECK(described[part] == machine.value()[part]);
+    }
+    CHECK(described["workers"] == machine.value()["cores"]);
+  }
+}
+
 TEST_CASE("output files are the same at any worker count and on every machine") {
   std::set<std::string> shapes = {" --workers 2", " --workers 3", " --workers 8"};
   const json machines = index_of("topologies/expected.json");
