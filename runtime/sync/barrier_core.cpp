@@ -93,12 +93,12 @@ void barrier_core::wait_longer(phase awaited, deadline until) {
     const gate::state seen = gate_.read();
     return seen.phase() != awaited || seen.is_broken();
   };
-  const deadline stall_due = incident_->stalls.due();
-  if (stall_due < until && !wait_until(has_moved, crowd_, asleep_, stall_due)) {
-    report_stall(awaited);
-  }
-  if (!has_moved() && !wait_until(has_moved, crowd_, asleep_, until)) {
-    break_phase(awaited, reason::timed_out, "a wait timed out");
+  if (!linger(has_moved, crowd_)) {
+    const deadline stall_due = incident_->stalls.due();
+    if (stall_due < until && !asleep_.sleep(has_moved, stall_due)) report_stall(awaited);
+    if (!asleep_.sleep(has_moved, until)) {
+      break_phase(awaited, reason::timed_out, "a wait timed out");
+    }
   }
   if (gate_.read().is_broken()) throw_if_broken(awaited);
 }

@@ -26,7 +26,8 @@ constexpr clock::duration spin_budget = 20us;
 constexpr clock::duration yield_budget = 250us;
 
 // A yield this long gave a whole time slice to a busy stranger, where a sleeper would have been
-// woken ahead of it. Yielding then stops for long enough to make the loss a small share.
+// woken ahead of it. After two in quick succession, yielding stops for long enough to make the
+// loss a small share.
 constexpr clock::duration lost_slice = 700us;
 constexpr int abstinence_per_loss = 32;
 constexpr clock::duration longest_abstinence = 250ms;
@@ -50,18 +51,32 @@ bool spin(function_ref<bool()> ready) {
   return false;
 }
 
-bool yield(function_ref<bool()> ready, deadline until) {
+bool yield(function_ref<bool()> ready) {
+  deadline& allowed_from = this_thread.no_yields_before;
   deadline now = clock::now();
-  until = std::min(until, now + yield_budget);
-  while (now < until && now >= this_thread.no_yields_before) {
+  for (const deadline until = now + yield_budget; now < until && now >= allowed_from;) {
     if (ready()) return true;
     sched_yield();
     const deadline before = std::exchange(now, clock::now());
     if (const auto lost = now - before; lost > lost_slice) {
-      this_thread.no_yields_before = now + std::min(lost * abstinence_per_loss, longest_abstinence);
+      const bool is_again = before - allowed_from < lost;
+      allowed_from =
+          now + std::min(lost * (is_again ? abstinence_per_loss : 0), longest_abstinence);
     }
   }
   return ready();
+}
+
+int pauses_in(std::chrono::nanoseconds span) {
+  constexpr int sample = 128;
+  auto quickest = clock::duration::max();
+  for (int tries = 0; tries < 3; ++tries) {
+    const deadline start = clock::now();
+    for (int pauses = 0; pauses < sample; ++pauses) relax_cpu();
+    quickest = std::min(quickest, clock::now() - start);
+  }
+  return std::clamp(static_cast<int>(span * sample / std::max(quickest, clock::duration(1))), 1,
+                    16);
 }
 
 // The futex is private to the process. steady_clock is CLOCK_MONOTONIC, as the bitset wait expects.
@@ -76,6 +91,8 @@ void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen, deadline u
 }  // namespace
 
 constinit thread_local thread_state this_thread;
+
+const int pauses_per_poll = pauses_in(40ns);
 
 crowding crowding_of(std::size_t threads, std::size_t cpus, std::optional<double> quota) {
   if (quota && *quota < static_cast<double>(std::min(threads, cpus))) return crowding::over_quota;
@@ -118,10 +135,9 @@ bool spin_for(function_ref<bool()> ready, clock::duration budget) {
   return false;
 }
 
-bool wait_until(function_ref<bool()> ready, crowding crowd, sleepers& asleep, deadline until) {
-  if (crowd == crowding::none && spin(ready)) return true;
-  if (crowd != crowding::over_quota && yield(ready, until)) return true;
-  return asleep.sleep(ready, until);
+bool linger(function_ref<bool()> ready, crowding crowd) {
+  return (crowd == crowding::none && spin(ready)) ||
+         (crowd != crowding::over_quota && yield(ready));
 }
 
 }  // namespace lockstep::detail

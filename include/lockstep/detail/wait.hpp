@@ -68,6 +68,10 @@ inline void relax_cpu() noexcept {
 #endif
 }
 
+/// Polling faster than a cache line can travel only takes the line from the thread that is writing
+/// it. A pause lasts from 3 to 40 ns, depending on the CPU, so this is measured at start-up.
+extern const int pauses_per_poll;
+
 /// The threads asleep until some condition holds. One word: a flag under a count of wake-ups.
 ///
 /// A sleeper raises the flag and then reads the condition; a waker writes the condition and then
@@ -94,9 +98,9 @@ class sleepers {
 template <class Ready>
 bool glance(const Ready& ready, crowding crowd) {
   if (crowd != crowding::none || this_thread.spins_to_skip != 0) return false;
-  for (int polls = 0; polls < 32; ++polls) {
+  for (int polls = 0; polls < 24; ++polls) {
     if (ready()) return true;
-    relax_cpu();
+    for (int pauses = 0; pauses < pauses_per_poll; ++pauses) relax_cpu();
   }
   return false;
 }
@@ -104,8 +108,14 @@ bool glance(const Ready& ready, crowding crowd) {
 /// Spins until `ready` or for `budget`, and says whether it was ready.
 bool spin_for(function_ref<bool()> ready, clock::duration budget);
 
+/// Spins and then yields for as long as that pays, and says whether it was ready.
+bool linger(function_ref<bool()> ready, crowding crowd);
+
 /// Waits until `ready` or until the deadline, and says whether it was ready. Whoever makes it
 /// ready calls `asleep.wake_all()` afterwards.
-bool wait_until(function_ref<bool()> ready, crowding crowd, sleepers& asleep, deadline until);
+inline bool wait_until(function_ref<bool()> ready, crowding crowd, sleepers& asleep,
+                       deadline until) {
+  return linger(ready, crowd) || asleep.sleep(ready, until);
+}
 
 }  // namespace lockstep::detail
