@@ -69,13 +69,13 @@ std::size_t loop_shares::take_own(std::size_t worker, part role) noexcept {
   share& own = shares_[worker];
   __builtin_prefetch(own.last_result.load(std::memory_order_relaxed));
   std::size_t taken = 0;
-  while (has_lots(worker)) {
-    // If a thief got there first, this pushes the start past the end: the window is just as empty.
+  do {
+    // With nothing left, this pushes the start past the end: the window is just as empty.
     const std::uint64_t window = own.window++;
     if (start_of(window) >= stop_of(window)) break;
     run(*own.work, start_of(window));
     ++taken;
-  }
+  } while (has_lots(worker));
   if (taken > 0) count_finished(worker, taken, role);
   return taken;
 }

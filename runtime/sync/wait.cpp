@@ -124,15 +124,16 @@ void sleepers::wake(std::uint32_t seen) noexcept {
 }
 
 bool spin_for(function_ref<bool()> ready, clock::duration budget) {
-  constexpr int polls_per_clock_read = 8;
-  const deadline until = clock::now() + budget;
-  do {
+  constexpr int polls_per_clock_read = 32;
+  for (deadline until = never;;) {
     for (int polls = 0; polls < polls_per_clock_read; ++polls) {
       if (ready()) return true;
       relax_cpu();
     }
-  } while (clock::now() < until);
-  return false;
+    const deadline now = clock::now();
+    if (now >= until) return false;
+    if (until == never) until = now + budget;
+  }
 }
 
 bool linger(function_ref<bool()> ready, crowding crowd) {

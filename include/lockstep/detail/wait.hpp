@@ -100,7 +100,9 @@ bool glance(const Ready& ready, crowding crowd) {
   if (crowd != crowding::none || this_thread.spins_to_skip != 0) return false;
   for (int polls = 0; polls < 24; ++polls) {
     if (ready()) return true;
-    for (int pauses = 0; pauses < pauses_per_poll; ++pauses) relax_cpu();
+    // An SMT sibling answers within the first polls, sooner than any other core could.
+    relax_cpu();
+    for (int pauses = 1; polls >= 2 && pauses < pauses_per_poll; ++pauses) relax_cpu();
   }
   return false;
 }
