@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(TBB 2021.5 REQUIRED)
 find_package(hwloc REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 
 lockstep_library(lockstep lockstep
   topology/affinity.cpp
@@ -17,17 +18,25 @@ lockstep_library(lockstep lockstep
   sync/indexed_barrier.cpp
   sync/occupancy.cpp
   sync/sense_barrier.cpp
+  sync/sleepers.cpp
   sync/stall_reporter.cpp
   sync/tournament_barrier.cpp
   sync/wait.cpp
+  workers/fiber.cpp
+  workers/fiber_scheduler.cpp
   workers/fork_guard.cpp
   workers/parking.cpp
   workers/pinning.cpp
   workers/pool.cpp
+  workers/stack_pool.cpp
   workers/watchdog.cpp
   collective/reduction_tree.cpp
+  rank/endpoint.cpp
+  rank/lane.cpp
+  rank/post_office.cpp
   rank/rank.cpp
   rank/roll_call.cpp
+  rank/spawn.cpp
   rank/team.cpp
   superstep/chunk_plan.cpp
   superstep/flow_stage.cpp
@@ -43,4 +52,4 @@ target_include_directories(lockstep
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lockstep PUBLIC Threads::Threads PRIVATE TBB::tbb hwloc::hwloc)
+target_link_libraries(lockstep PUBLIC Threads::Threads PRIVATE TBB::tbb hwloc::hwloc Boost::context)

@@ -54,8 +54,9 @@ void runtime::run_loop(std::size_t extent, const chunking& chunks, detail::loop_
   failure.rethrow();
 }
 
-void runtime::run_ranks(std::size_t ranks, detail::function_ref<void(rank&)> body) {
-  detail::team::run(scheduler_->workers(), ranks, body);
+void runtime::run_ranks(std::size_t ranks, detail::function_ref<void(rank&)> body,
+                        const run_options& options) {
+  detail::team::run(scheduler_->workers(), ranks, body, options);
 }
 
 void detail::runtime_access::at_home(runtime& rt, std::size_t extent, const chunking& chunks,

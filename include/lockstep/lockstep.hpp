@@ -2,12 +2,15 @@
 #pragma once
 
 #include <lockstep/barrier.hpp>
+#include <lockstep/distributed_array.hpp>
 #include <lockstep/error.hpp>
+#include <lockstep/mailbox.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/operations.hpp>
 #include <lockstep/rank.hpp>
 #include <lockstep/runtime.hpp>
 #include <lockstep/sense_barrier.hpp>
+#include <lockstep/spawn.hpp>
 #include <lockstep/superstep.hpp>
 #include <lockstep/topology.hpp>
 #include <lockstep/tournament_barrier.hpp>

@@ -7,16 +7,20 @@
 
 #include <lockstep/detail/chunk_plan.hpp>
 #include <lockstep/detail/collective_call.hpp>
+#include <lockstep/detail/first_failure.hpp>
 #include <lockstep/detail/pair_line.hpp>
 #include <lockstep/detail/rank_record.hpp>
 #include <lockstep/range.hpp>
 
 namespace lockstep {
 namespace detail {
+class endpoint;
 class team;
-}
+struct crew;
+struct rank_access;
+}  // namespace detail
 
-/// One of the copies of a body that `runtime::run` runs side by side. Only that body's own thread
+/// One of the copies of a body that `runtime::run` runs side by side. Only that body itself
 /// may call its collectives, and not from inside a loop or task that it starts.
 ///
 /// Every rank makes the same collective calls in the same order, and each call is a barrier: what
@@ -35,9 +39,18 @@ class rank {
   /// This rank's share of the indexes below `n`. Shares are consecutive and differ by at most one.
   range block(std::size_t n) const noexcept { return detail::even_part(n, size_, id_); }
 
-  /// Ends the superstep.
+  /// Lets the worker's other fibers run. Collectives and Lockstep's barriers do so by themselves.
+  void yield();
+
+  /// Ends the superstep, and delivers its messages, puts and gets. The ranks must hold the same
+  /// mailboxes and distributed arrays.
   void sync(detail::call_site site = detail::call_site::here()) {
-    meet(detail::sync_call, site);
+    const std::uint64_t number = begin(detail::sync_call, site);
+    if (record_.sync_signature() != 0) {
+      sync_and_deliver(number);
+    } else {
+      meet(detail::sync_call, number);
+    }
     record_.end_superstep();
   }
 
@@ -51,18 +64,21 @@ class rank {
     if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
       if (pair_ != nullptr) {
         std::memcpy(&pair_->of(id_, number).value, &value, sizeof(T));
-        if (!meet_as_pair(call, number)) return value;
+        if (!meet_as_pair(call.signature, number)) return value;
         const T other = detail::load_bytes<T>(&pair_->of(1 - id_, number).value);
         return static_cast<T>(id_ == 0 ? operation(value, other) : operation(other, value));
       }
     }
-    if (pair_ == nullptr || meet_as_pair(call, number)) meet_in_tree(call, &value, &operation);
+    if (pair_ == nullptr || meet_as_pair(call.signature, number))
+      meet_in_tree(call, call.signature, &value, &operation);
     return value;
   }
 
  private:
   friend detail::team;
-  rank(detail::team& team, std::size_t id);
+  friend detail::endpoint;
+  friend detail::rank_access;
+  rank(detail::team& team, detail::crew& crew, std::size_t id);
 
   std::uint64_t begin(const detail::collective_call& call, detail::call_site site) {
     if (detail::this_thread.in_task) [[unlikely]] {
@@ -71,29 +87,33 @@ class rank {
     return record_.begin(call, site);
   }
 
-  void meet(const detail::collective_call& call, detail::call_site site) {
-    const std::uint64_t number = begin(call, site);
-    if (pair_ != nullptr) {
-      meet_as_pair(call, number);
-    } else {
-      meet_in_tree(call, nullptr, nullptr);
-    }
+  // These return false if the run has failed and this rank is unwinding already.
+  bool meet(const detail::collective_call& call, std::uint64_t number) {
+    if (pair_ != nullptr) return meet_as_pair(call.signature, number);
+    return meet_in_tree(call, call.signature, nullptr, nullptr);
   }
 
-  // These return false if the run has failed and this rank is unwinding already.
-  bool meet_as_pair(const detail::collective_call& call, std::uint64_t number) {
-    const std::uint64_t note = detail::pair_line::note(number, call.signature);
+  bool meet_as_pair(std::uint64_t signature, std::uint64_t number) {
+    if (failure_.has_happened()) [[unlikely]] {
+      return abandon();
+    }
+    const std::uint64_t note = detail::pair_line::note(number, signature);
     pair_->of(id_, number).note = note;
     pair_->asleep().wake_all();
     const auto& other = pair_->of(1 - id_, number).note;
     return detail::glance([&] { return other == note; }, crowd_) || await_pair(note, number);
   }
   bool await_pair(std::uint64_t note, std::uint64_t number);
+  bool meet_in_tree(const detail::collective_call& call, std::uint64_t signature, void* value,
+                    void* operation);
+  bool abandon();
 
-  void meet_in_tree(const detail::collective_call& call, void* value, void* operation);
+  void sync_and_deliver(std::uint64_t number);
   [[noreturn]] void refuse_task() const;
 
   detail::team& team_;
+  detail::crew& crew_;
+  const detail::first_failure& failure_;
   detail::rank_record& record_;
   detail::pair_line* pair_;
   std::size_t id_;

@@ -14,6 +14,7 @@
 #include <lockstep/layout.hpp>
 #include <lockstep/operations.hpp>
 #include <lockstep/rank.hpp>
+#include <lockstep/run_options.hpp>
 #include <lockstep/runtime_options.hpp>
 
 namespace lockstep {
@@ -65,28 +66,32 @@ class runtime {
     return *std::move(loop.result());  // NOLINT(bugprone-unchecked-optional-access): never empty
   }
 
-  /// Calls `body(rank&)` once for each of `ranks` ranks, all at the same time, each on a worker of
-  /// its own. Throws the first failure of any rank once all have ended, and stays usable. Throws
-  /// `error` for no ranks or more ranks than workers.
+  /// Calls `body(rank&)` once for each of `ranks` ranks, side by side. More ranks than workers run
+  /// as fibers, dealt to the workers in blocks; a fiber never moves to another thread.
+  ///
+  /// Returns once all ranks, and all members that they spawned, have ended. Throws the first
+  /// failure of any rank, or `cancelled`, and stays usable. Throws `error` for no ranks, or for
+  /// more stacks than the system allows.
   template <class Body>
     requires std::is_invocable_v<const Body&, rank&>
-  void run(std::size_t ranks, const Body& body) {
+  void run(std::size_t ranks, const Body& body, const run_options& options = {}) {
     const auto call = [&body](rank& self) { body(self); };
-    run_ranks(ranks, call);
+    run_ranks(ranks, call, options);
   }
 
   /// One rank for each worker.
   template <class Body>
     requires std::is_invocable_v<const Body&, rank&>
-  void run(const Body& body) {
-    run(workers(), body);
+  void run(const Body& body, const run_options& options = {}) {
+    run(workers(), body, options);
   }
 
  private:
   friend detail::runtime_access;
 
   void run_loop(std::size_t extent, const chunking& chunks, detail::loop_body& body);
-  void run_ranks(std::size_t ranks, detail::function_ref<void(rank&)> body);
+  void run_ranks(std::size_t ranks, detail::function_ref<void(rank&)> body,
+                 const run_options& options);
 
   std::shared_ptr<detail::scheduler> scheduler_;
 };

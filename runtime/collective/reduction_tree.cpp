@@ -1,41 +1,54 @@
 #include "collective/reduction_tree.hpp"
 
 #include <cstring>
-#include <functional>
 #include <utility>
+
+#include <lockstep/detail/chunk_plan.hpp>
 
 #include "collective/fixed_order.hpp"
 
 namespace lockstep::detail {
 
-reduction_tree::reduction_tree(combining_tree shape, crowding crowd, const first_failure& failure)
-    : shape_(std::move(shape)), crowd_(crowd), failure_(failure), cells_(shape_.members()) {
+reduction_tree::reduction_tree(combining_tree shape, std::size_t ranks, crowding crowd,
+                               const first_failure& failure)
+    : shape_(std::move(shape)), crowd_(crowd), failure_(failure), cells_(ranks) {
   for (const auto& node : shape_.nodes()) {
     junctions_.push_back(std::make_unique<junction>(static_cast<std::uint32_t>(node.inputs())));
   }
 }
 
-reduction_tree::outcome reduction_tree::meet(std::size_t member, const collective_call& call,
-                                             void* value, void* operation) {
-  if (failure_.has_happened()) return outcome::abandoned;
-  if (call.bytes > 0) std::memcpy(cells_[member].value.make_room(call.bytes), value, call.bytes);
-  return climb(shape_.entry(member), {call, value, operation});
+std::size_t reduction_tree::first_rank(std::size_t worker) const noexcept {
+  if (cells_.size() == shape_.members()) return worker;
+  return even_part(cells_.size(), shape_.members(), worker).start();
+}
+
+void reduction_tree::join(const visit& mine, std::size_t left, std::size_t right) {
+  const std::size_t bytes = mine.call.bytes;
+  mine.call.join(mine.operation, cells_[left].value.at(bytes), cells_[right].value.at(bytes));
+}
+
+reduction_tree::outcome reduction_tree::meet(std::size_t worker, const visit& mine) {
+  if (mine.call.bytes > 0) {
+    fold_values({first_rank(worker), first_rank(worker + 1)}, cells_.size(),
+                [&](std::size_t left, std::size_t right) { join(mine, left, right); });
+  }
+  return climb(shape_.entry(worker), mine);
 }
 
 reduction_tree::outcome reduction_tree::climb(std::size_t node, const visit& mine) {
   const collective_call& call = mine.call;
   junction& here = *junctions_[node];
-  if (call.signature != 0) here.signatures += call.signature;
+  if (mine.signature != 0) here.signatures += mine.signature;
   const gate::arrival arrival = here.entry.arrive(here.steps, here.steps.arrivals(1));
   if (arrival.role == gate::role::waiter) return await(here, arrival.phase, mine);
 
-  if (here.signatures != call.signature * here.inputs) return outcome::mismatch;
+  if (here.signatures != mine.signature * here.inputs) return outcome::mismatch;
   if (call.bytes > 0) {
-    fold_parts(shape_[node].members, cells_.size(), shape_[node].seams, std::identity(),
-               [&](std::size_t left, std::size_t right) {
-                 call.join(mine.operation, cells_[left].value.at(call.bytes),
-                           cells_[right].value.at(call.bytes));
-               });
+    const range workers = shape_[node].members;
+    fold_parts(
+        {first_rank(workers.start()), first_rank(workers.stop())}, cells_.size(),
+        shape_[node].seams, [this](std::size_t worker) { return first_rank(worker); },
+        [&](std::size_t left, std::size_t right) { join(mine, left, right); });
   }
   if (node != combining_tree::root) {
     if (const outcome above = climb(shape_[node].parent, mine); above != outcome::met) return above;

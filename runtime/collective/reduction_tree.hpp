@@ -1,15 +1,17 @@
 // Where ranks meet: a combining tree with a gate and room for a value at each node.
 //
-// A rank leaves its value in its cell and arrives at its node. The last to arrive there checks that
-// all made the same call, folds their cells in the fixed order and goes on to the parent; the rest
-// wait. On the way back it copies the result into each node that it closed, and opens the gate. So
-// values cross into another cache, NUMA node or package once going up and once coming down.
+// Ranks leave their values in their cells, and each worker arrives at its node. The last to arrive
+// there checks that all made the same call, folds their cells in the fixed order and goes on to the
+// parent; the rest wait. On the way back it copies the result into each node that it closed, and
+// opens the gate. So values cross into another cache, NUMA node or package once going up and once
+// coming down.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <vector>
 
@@ -26,12 +28,29 @@ class reduction_tree {
  public:
   enum class outcome : std::uint8_t { met, mismatch, abandoned };
 
-  /// Waits are abandoned once `failure` has happened and `wake_all` has been called.
-  reduction_tree(combining_tree shape, crowding crowd, const first_failure& failure);
+  /// One collective call, as a rank makes it.
+  struct visit {
+    const collective_call& call;
+    std::uint64_t signature;
+    void* value = nullptr;
+    void* operation = nullptr;
+  };
 
-  /// Replaces `*value` with the result. An exception from the operation passes through; after that
-  /// or a mismatch, the others wait until they are abandoned.
-  outcome meet(std::size_t member, const collective_call& call, void* value, void* operation);
+  /// The ranks are dealt to the members of `shape` in even blocks. Waits are abandoned once
+  /// `failure` has happened and `wake_all` has been called.
+  reduction_tree(combining_tree shape, std::size_t ranks, crowding crowd,
+                 const first_failure& failure);
+
+  void deposit(std::size_t rank, const visit& mine) {
+    if (const std::size_t bytes = mine.call.bytes; bytes > 0) {
+      std::memcpy(cells_[rank].value.make_room(bytes), mine.value, bytes);
+    }
+  }
+
+  /// For a worker whose ranks have all deposited. Replaces the value with the result. An exception
+  /// from the operation passes through; after that or a mismatch, the others wait until they are
+  /// abandoned.
+  outcome meet(std::size_t worker, const visit& mine);
 
   void wake_all() noexcept;
 
@@ -69,12 +88,8 @@ class reduction_tree {
     sleepers asleep;
   };
 
-  struct visit {
-    const collective_call& call;
-    void* value;
-    void* operation;
-  };
-
+  std::size_t first_rank(std::size_t worker) const noexcept;
+  void join(const visit& mine, std::size_t left, std::size_t right);
   outcome climb(std::size_t node, const visit& mine);
   outcome await(junction& here, phase awaited, const visit& mine);
 

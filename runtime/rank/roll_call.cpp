@@ -1,7 +1,10 @@
 #include "rank/roll_call.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
+
+#include <lockstep/detail/chunk_plan.hpp>
 
 #include "sync/stall_reporter.hpp"
 
@@ -15,6 +18,17 @@ std::string describe(const rank_record& record) {
   if (!call.operation.empty()) text.append(" with ").append(call.operation);
   if (const call_site site = record.site(); site.file != nullptr) {
     text.append(" at ").append(site.file).append(":").append(std::to_string(site.line));
+  }
+  if (const collective_call* const newest = record.newest_endpoint();
+      newest && &call == &sync_call) {
+    // The fingerprint tells apart ranks that differ in an older one, a size or the order.
+    text.append(", holding " + std::to_string(record.endpoints()) +
+                " mailboxes or arrays (the newest a ")
+        .append(newest->verb)
+        .append("<")
+        .append(newest->type)
+        .append(">; fingerprint of their types, sizes and order ")
+        .append(std::to_string(record.sync_signature() >> 40) + ")");
   }
   return text;
 }
@@ -47,6 +61,8 @@ std::string roll_call::describe_mismatch(std::size_t witness) const {
 std::uint64_t roll_call::progress() const noexcept {
   std::uint64_t total = 0;
   for (const entry& each : entries_) total += each.record.calls() + (each.has_ended ? 1 : 0);
+  for (const fiber_activity& each : workers_)
+    total += each.switches.load(std::memory_order_relaxed);
   return total;
 }
 
@@ -56,20 +72,36 @@ std::optional<stall> roll_call::diagnose() const {
                                 })->record;
   const bool is_ending =
       std::ranges::any_of(entries_, [](const entry& each) { return each.has_ended.load(); });
+  const auto is_behind = [&](std::size_t id) {
+    return is_ending ? !entries_[id].has_ended : entries_[id].record.calls() < foremost.calls();
+  };
 
+  // Ranks that cannot run, because another fiber holds their worker, are not to blame.
   stall found;
-  for (std::size_t id = 0; id < size(); ++id) {
-    const entry& each = entries_[id];
-    if (is_ending ? !each.has_ended : each.record.calls() < foremost.calls()) {
-      found.missing.push_back(id);
+  std::string hogs;
+  for (std::size_t worker = 0; worker < workers_.size(); ++worker) {
+    const range own = even_part(size(), workers_.size(), worker);
+    const std::size_t running = workers_[worker].label.load(std::memory_order_relaxed);
+    if (running == fiber_activity::idle || (running < size() && own.size() == 1)) {
+      std::ranges::copy_if(own, std::back_inserter(found.missing), is_behind);
+      continue;
     }
+    if (running < size()) found.missing.push_back(running);
+    hogs += std::string(running < size() ? "; rank " : "; a member spawned by rank ") +
+            std::to_string(running % size()) + " is holding up the other fibers of worker " +
+            std::to_string(worker);
   }
-  if (found.missing.empty()) return std::nullopt;  // all are computing, and nobody waits
+  if (found.missing.empty() && hogs.empty()) return std::nullopt;  // nobody is waiting here
 
-  found.message = "in superstep " + std::to_string(foremost.superstep()) + ", " +
-                  name_indexes("rank", found.missing) +
-                  (is_ending ? " had not unwound after another's failure"
-                             : " had not arrived; " + describe_call(foremost.calls()));
+  found.message = "in superstep " + std::to_string(foremost.superstep());
+  if (!found.missing.empty()) {
+    found.message += ", " + name_indexes("rank", found.missing) +
+                     (is_ending ? " had not ended" : " had not arrived");
+  }
+  found.message += hogs;
+  const auto lags = [&](const entry& each) { return each.record.calls() < foremost.calls(); };
+  if (!is_ending && std::ranges::any_of(entries_, lags))
+    found.message += "; " + describe_call(foremost.calls());
   return found;
 }
 

@@ -10,6 +10,7 @@
 #include <lockstep/detail/rank_record.hpp>
 #include <lockstep/detail/wait.hpp>
 
+#include "workers/fiber_scheduler.hpp"
 #include "workers/watchdog.hpp"
 
 namespace lockstep::detail {
@@ -17,10 +18,14 @@ namespace lockstep::detail {
 /// Every rank's record, and the messages that say who is where.
 class roll_call final : public watchdog::subject {
  public:
-  explicit roll_call(std::size_t ranks) : entries_(ranks) {}
+  roll_call(std::size_t ranks, std::size_t workers) : entries_(ranks), workers_(workers) {}
 
   std::size_t size() const noexcept { return entries_.size(); }
   rank_record& operator[](std::size_t id) noexcept { return entries_[id].record; }
+
+  /// A rank's fiber is labelled with its id.
+  fiber_activity& activity(std::size_t worker) noexcept { return workers_[worker]; }
+  std::size_t label_of_member(std::size_t parent) const noexcept { return size() + parent; }
 
   /// The rank's body has ended, one way or another.
   void sign_off(std::size_t id) noexcept { entries_[id].has_ended = true; }
@@ -37,9 +42,12 @@ class roll_call final : public watchdog::subject {
     std::atomic<bool> has_ended = false;
   };
 
+  struct alignas(line_pair) worker_entry : fiber_activity {};
+
   std::string describe_call(std::uint64_t number) const;
 
   std::vector<entry> entries_;
+  std::vector<worker_entry> workers_;
 };
 
 }  // namespace lockstep::detail

@@ -2,17 +2,23 @@
 
 #include <cstddef>
 #include <exception>
+#include <functional>
+#include <list>
 #include <mutex>
 #include <string>
+#include <thread>
 #include <vector>
 
-#include <lockstep/detail/first_failure.hpp>
 #include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/pair_line.hpp>
 #include <lockstep/rank.hpp>
+#include <lockstep/run_options.hpp>
 
 #include "collective/reduction_tree.hpp"
+#include "rank/crew.hpp"
+#include "rank/post_office.hpp"
 #include "rank/roll_call.hpp"
+#include "workers/alarm.hpp"
 #include "workers/pool.hpp"
 
 namespace lockstep::detail {
@@ -21,29 +27,53 @@ namespace lockstep::detail {
 class team {
  public:
   /// Runs `body` as `ranks` ranks, and throws the first failure.
-  static void run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body);
+  static void run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
+                  const run_options& options);
+
+  post_office& post() noexcept { return post_; }
+
+  /// Starts `body`, which must not throw, beside a rank.
+  void spawn_fiber(const rank& parent, std::function<void()> body);
+  void spawn_thread(std::function<void()> body);
 
  private:
   friend rank;
+  using visit = reduction_tree::visit;
 
-  team(pool& workers, std::size_t ranks);
-  void play(std::size_t id, function_ref<void(rank&)> body) noexcept;
+  struct outsider {
+    std::atomic<bool> has_ended = false;
+    std::jthread thread;
+  };
+
+  team(pool& workers, std::size_t ranks, const run_options& options);
+  void work(std::size_t worker, function_ref<void(rank&)> body) noexcept;
+  void play(crew& local, std::size_t id, function_ref<void(rank&)> body) noexcept;
+
+  /// For the last of a crew to arrive: meets the other crews, and says whether all went well.
+  bool represent(crew& local, std::size_t id, const visit& mine);
+  bool meet_crews(crew& local, std::size_t id, const visit& mine);
+  bool deliver(crew& local, std::size_t id);
+  template <class Step>
+  bool or_fail(crew& local, std::size_t id, const Step& step);
 
   void fail(std::exception_ptr cause, std::string summary) noexcept;
   void fail_by_exception(std::size_t id);
   void fail_by_mismatch(std::size_t witness);
 
-  /// Makes the calling rank unwind, unless it is doing so already.
-  void abandon(std::size_t id) const;
+  /// Lets go of everything that a crew was waiting in, once the run has failed.
+  void disband(crew& local) noexcept;
 
-  first_failure failure_;
+  pool& workers_;
+  std::size_t crews_;
+  std::size_t stack_size_;
+  std::vector<stack> stacks_;  // by rank, if they are fibers
+  alarm alarm_;
   pair_line pair_;
   roll_call ranks_;
   reduction_tree tree_;
-  crowding crowd_;
-  std::vector<int> exceptions_at_start_;  // the caller of `run` may itself be unwinding
-  std::mutex mutex_;
-  std::string summary_;  // set before `failure_`
+  post_office post_;
+  std::mutex outsiders_mutex_;
+  std::list<outsider> outsiders_;
 };
 
 }  // namespace lockstep::detail

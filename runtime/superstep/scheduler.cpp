@@ -48,7 +48,8 @@ scheduler::~scheduler() { workers_.stop(); }
 
 void scheduler::run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure) {
   const auto self = workers_.this_worker();
-  if (!self || plan.size() < 2) {
+  // oneTBB cannot steal on a fiber's stack, and the other workers have fibers of their own.
+  if (!self || plan.size() < 2 || this_thread.has_fibers) {
     body.run_alone(plan, failure);
   } else if (*self == 0 && !workers_.helpers_are_taken()) {
     offered_.deal(work, plan, body, failure);

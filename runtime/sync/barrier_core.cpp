@@ -88,18 +88,25 @@ void barrier_core::close(const gate::arrival& mine) {
   if (!gate_.open(mine, pace_.start(expected()))) throw_if_broken(std::nullopt);
 }
 
+void barrier_core::sleep(phase awaited, function_ref<bool()> has_moved, deadline until) {
+  try {
+    const deadline stall_due = incident_->stalls.due();
+    if (stall_due < until && !asleep_.sleep(has_moved, stall_due)) report_stall(awaited);
+    if (asleep_.sleep(has_moved, until)) return;
+  } catch (const std::exception& interruption) {
+    // This rank will not come to the next phase, so others must not wait for it there either.
+    break_phase(std::nullopt, reason::aborted, interruption.what());
+    throw;
+  }
+  break_phase(awaited, reason::timed_out, "a wait timed out");
+}
+
 void barrier_core::wait_longer(phase awaited, deadline until) {
   const auto has_moved = [&] {
     const gate::state seen = gate_.read();
     return seen.phase() != awaited || seen.is_broken();
   };
-  if (!linger(has_moved, crowd_)) {
-    const deadline stall_due = incident_->stalls.due();
-    if (stall_due < until && !asleep_.sleep(has_moved, stall_due)) report_stall(awaited);
-    if (!asleep_.sleep(has_moved, until)) {
-      break_phase(awaited, reason::timed_out, "a wait timed out");
-    }
-  }
+  if (!linger(has_moved, crowd_)) sleep(awaited, has_moved, until);
   if (gate_.read().is_broken()) throw_if_broken(awaited);
 }
 

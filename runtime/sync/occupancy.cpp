@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <thread>
 
 #include <lockstep/detail/occupancy.hpp>
 
@@ -41,7 +40,10 @@ bool occupancy::is_empty() const noexcept {
 // This wait polls, because a thread that has left may not touch the barrier again to wake it.
 void occupancy::wait_until_empty() const noexcept {
   using namespace std::chrono_literals;
-  while (!spin_for([this] { return is_empty(); }, 2us)) std::this_thread::sleep_for(20us);
+  const auto all_have_left = [this] { return is_empty(); };
+  if (!this_thread.has_fibers && spin_for(all_have_left, 2us)) return;
+  sleepers never_woken;
+  while (!never_woken.sleep_regardless(all_have_left, deadline_after(20us))) continue;
 }
 
 }  // namespace lockstep::detail

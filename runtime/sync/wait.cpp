@@ -1,12 +1,7 @@
 #include <algorithm>
-#include <climits>
-#include <ctime>
 #include <utility>
 
-#include <linux/futex.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <lockstep/detail/wait.hpp>
 
@@ -79,15 +74,6 @@ int pauses_in(std::chrono::nanoseconds span) {
                     16);
 }
 
-// The futex is private to the process. steady_clock is CLOCK_MONOTONIC, as the bitset wait expects.
-void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen, deadline until) {
-  const auto since_boot = until.time_since_epoch();
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(since_boot);
-  const timespec limit{.tv_sec = seconds.count(), .tv_nsec = (since_boot - seconds) / 1ns};
-  syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, seen, until == never ? nullptr : &limit,
-          nullptr, FUTEX_BITSET_MATCH_ANY);
-}
-
 }  // namespace
 
 constinit thread_local thread_state this_thread;
@@ -104,25 +90,6 @@ crowding crowding_of(std::size_t threads) {
   return crowding_of(threads, program_cpu_count(), quota);
 }
 
-bool sleepers::sleep(function_ref<bool()> ready, deadline until) {
-  while (true) {
-    std::uint32_t seen = word_.load();
-    // Only the first sleeper writes, so a whole machine can fall asleep without a queue here.
-    if ((seen & someone_asleep) == 0) seen = word_.fetch_or(someone_asleep) | someone_asleep;
-    if (ready()) return true;
-    if (until != never && clock::now() >= until) return false;
-    futex_wait(word_, seen, until);
-    if (ready()) return true;
-  }
-}
-
-void sleepers::wake(std::uint32_t seen) noexcept {
-  // Adding one lowers the flag and counts the wake-up. A waker that loses leaves it to the winner.
-  if (word_.compare_exchange_strong(seen, seen + 1)) {
-    syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
-  }
-}
-
 bool spin_for(function_ref<bool()> ready, clock::duration budget) {
   constexpr int polls_per_clock_read = 32;
   for (deadline until = never;;) {
@@ -137,6 +104,7 @@ bool spin_for(function_ref<bool()> ready, clock::duration budget) {
 }
 
 bool linger(function_ref<bool()> ready, crowding crowd) {
+  if (this_thread.has_fibers) return false;
   return (crowd == crowding::none && spin(ready)) ||
          (crowd != crowding::over_quota && yield(ready));
 }

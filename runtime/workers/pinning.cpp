@@ -40,15 +40,17 @@ void pinning::pin_to(std::optional<scoped_pin>& pin, const cpu_set& cpus) {
   }
 }
 
-void pinning::pin_helper(std::optional<scoped_pin>& pin, std::size_t worker) {
+void pinning::let_roam(std::optional<scoped_pin>& pin) {
   if (!places_.machine().is_this_machine()) return;
   cpu_set cpus;
-  if (pins_helpers_) {
-    cpus.add(places_.cpus()[worker].id);
-  } else {
-    // It may roam the usable CPUs, which are not the mask of a pinned thread that started it.
-    for (const cpu& each : places_.machine().cpus()) cpus.add(each.id);
-  }
+  for (const cpu& each : places_.machine().cpus()) cpus.add(each.id);
+  pin_to(pin, cpus);
+}
+
+void pinning::pin_helper(std::optional<scoped_pin>& pin, std::size_t worker) {
+  if (!pins_helpers_) return let_roam(pin);
+  cpu_set cpus;
+  cpus.add(places_.cpus()[worker].id);
   pin_to(pin, cpus);
 }
 

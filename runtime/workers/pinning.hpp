@@ -25,6 +25,9 @@ class pinning {
   /// Pins one of the pool's own threads for as long as `pin` lives.
   void pin_helper(std::optional<scoped_pin>& pin, std::size_t worker);
 
+  /// Lets a new thread use all the usable CPUs, and not just that of the thread that started it.
+  void let_roam(std::optional<scoped_pin>& pin);
+
   /// Pins the caller as worker 0 for as long as `pin` lives. One caller at a time.
   void pin_caller(std::optional<scoped_pin>& pin, bool is_long_call);
 

@@ -22,6 +22,7 @@ constexpr std::uint64_t news_per_serial = 2;
 struct membership {
   const pool* workers = nullptr;
   std::size_t index = 0;
+  bool may_queue = true;
 };
 
 constinit thread_local membership this_member;
@@ -60,7 +61,7 @@ void pool::start_helpers() {
         pthread_setname_np(pthread_self(), ("lockstep-" + std::to_string(worker)).c_str());
         std::optional<scoped_pin> pin;
         pins_.pin_helper(pin, worker);
-        this_member = {this, worker};
+        this_member = {this, worker, false};
         this_thread.in_task = true;
         arena_.execute([&] { help(worker); });
       });
@@ -156,15 +157,22 @@ void pool::call(length expected, function_ref<void(access)> body) {
   if (this_member.workers == this) return body(access::nested);
 
   std::unique_lock turn(calls_, std::defer_lock);
-  if (this_member.workers == nullptr) {
+  if (this_member.may_queue) {
     turn.lock();
   } else if (!turn.try_lock()) {
     return body(access::shut_out);
   }
   std::optional<scoped_pin> pin;
   pins_.pin_caller(pin, expected == length::long_lasting);
-  const scoped_value member(this_member, {this, 0});
+  const scoped_value member(this_member, {this, 0, false});
   arena_.execute([&] { body(access::outermost); });
+}
+
+void pool::as_outsider(function_ref<void()> body) {
+  std::optional<scoped_pin> pin;
+  pins_.let_roam(pin);
+  const scoped_value member(this_member, {nullptr, 0, false});
+  body();
 }
 
 std::optional<std::size_t> pool::this_worker() const noexcept {

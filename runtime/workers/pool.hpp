@@ -25,6 +25,7 @@
 #include "workers/parking.hpp"
 #include "workers/pinning.hpp"
 #include "workers/scoped_value.hpp"
+#include "workers/stack_pool.hpp"
 #include "workers/watchdog.hpp"
 
 namespace lockstep::detail {
@@ -78,6 +79,11 @@ class pool {
   crowding crowd() const noexcept { return crowd_; }
   bool is_in_forked_child() const noexcept { return fork_.is_in_child(); }
   watchdog& dog() noexcept { return dog_; }
+  stack_pool& stacks() noexcept { return stacks_; }
+
+  /// Runs `body` on a thread that a rank has started. The thread is freed from the rank's CPU, and
+  /// never queues for a runtime, because the run that it belongs to is waiting for it.
+  void as_outsider(function_ref<void()> body);
 
   /// Runs `body` on the calling thread, after any calls ahead of it.
   void call(length expected, function_ref<void(access)> body);
@@ -137,6 +143,7 @@ class pool {
   // Written by the leader at every call.
   alignas(line_pair) watchdog dog_;
   call_queue calls_;
+  stack_pool stacks_;
   std::uint64_t serial_ = 0;
   bool helpers_are_taken_ = false;
   std::vector<std::thread> helpers_;

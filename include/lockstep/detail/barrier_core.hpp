@@ -92,6 +92,7 @@ class barrier_core {
 
   void close(const gate::arrival& mine);
   void wait_longer(phase awaited, deadline until);
+  void sleep(phase awaited, function_ref<bool()> has_moved, deadline until);
   void report_stall(phase awaited);
   absence absence_in(gate::state seen);
   void break_phase(std::optional<phase> only, broken_barrier::reason cause, std::string_view why);

@@ -18,6 +18,17 @@ class rank_record {
     line_.store(site.line, relaxed);
     return increment(calls_);
   }
+  /// Which mailboxes and arrays the rank holds. `newest` describes the last of them.
+  void hold(std::size_t count, const collective_call* newest, std::uint64_t signature) noexcept {
+    endpoints_.store(count, relaxed);
+    newest_endpoint_.store(newest, relaxed);
+    sync_signature_.store(signature, relaxed);
+  }
+  std::size_t endpoints() const noexcept { return endpoints_.load(relaxed); }
+  const collective_call* newest_endpoint() const noexcept { return newest_endpoint_.load(relaxed); }
+  /// Zero when it holds none.
+  std::uint64_t sync_signature() const noexcept { return sync_signature_.load(relaxed); }
+
   void end_superstep() noexcept { increment(superstep_); }
 
   std::uint64_t calls() const noexcept { return calls_.load(relaxed); }
@@ -39,6 +50,9 @@ class rank_record {
   std::atomic<const collective_call*> call_ = &sync_call;
   std::atomic<const char*> file_ = nullptr;
   std::atomic<int> line_ = 0;
+  std::atomic<std::uint64_t> sync_signature_ = 0;
+  std::atomic<std::size_t> endpoints_ = 0;
+  std::atomic<const collective_call*> newest_endpoint_ = nullptr;
 };
 
 }  // namespace lockstep::detail

@@ -1,4 +1,5 @@
-// The one way to wait: spin for a time, then yield for a time, then sleep on a futex.
+// The one way to wait: spin for a time, then yield for a time, then sleep on a futex. On a fiber,
+// switch to another fiber.
 #pragma once
 
 #include <atomic>
@@ -6,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include <lockstep/detail/function_ref.hpp>
 
@@ -48,12 +50,16 @@ crowding crowding_of(std::size_t threads, std::size_t cpus, std::optional<double
 /// On the CPUs that the program may use.
 crowding crowding_of(std::size_t threads);
 
+class wait_hook;
+
 /// What the calling thread is doing, and what its last waits have taught it.
 struct thread_state {
   bool in_task = false;
+  bool has_fibers = false;  // then a waiter switches at once, and never spins
   std::uint32_t spins_to_skip = 0;
   std::uint32_t failed_spins = 0;
   deadline no_yields_before = {};
+  wait_hook* hook = nullptr;
 };
 
 extern constinit thread_local thread_state this_thread;
@@ -85,19 +91,39 @@ class sleepers {
   }
 
   /// Sleeps until `ready` or until the deadline, and says whether it was ready.
+  /// In a run of ranks it lets other fibers run, on whose stacks `ready` may be called, and it
+  /// throws `error` if the run fails.
   bool sleep(function_ref<bool()> ready, deadline until);
+
+  /// The same, but it goes on waiting when the run fails.
+  bool sleep_regardless(function_ref<bool()> ready, deadline until);
+
+  /// Blocks the whole thread, for a condition that a waker of any of `all` may bring about.
+  static bool block(std::span<sleepers* const> all, function_ref<bool()> ready, deadline until);
 
  private:
   static constexpr std::uint32_t someone_asleep = 1;
   void wake(std::uint32_t seen) noexcept;
+  std::uint32_t raise_flag() noexcept;
 
   std::atomic<std::uint32_t> word_ = 0;
+};
+
+/// Takes over sleeping on a thread that runs ranks.
+class wait_hook {
+ public:
+  virtual bool suspend(function_ref<bool()> ready, sleepers& asleep, deadline until,
+                       bool is_interruptible) = 0;
+
+ protected:
+  ~wait_hook() = default;
 };
 
 /// The first moments of a wait, inline and without reading a clock: most waits end here.
 template <class Ready>
 bool glance(const Ready& ready, crowding crowd) {
-  if (crowd != crowding::none || this_thread.spins_to_skip != 0) return false;
+  if (crowd != crowding::none || this_thread.spins_to_skip != 0 || this_thread.has_fibers)
+    return false;
   for (int polls = 0; polls < 24; ++polls) {
     if (ready()) return true;
     // An SMT sibling answers within the first polls, sooner than any other core could.

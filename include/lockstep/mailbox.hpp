@@ -1,0 +1,140 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <lockstep/detail/inbox.hpp>
+#include <lockstep/rank.hpp>
+
+namespace lockstep {
+namespace detail {
+
+template <class T>
+inline constexpr bool is_span = false;
+template <class T>
+inline constexpr bool is_span<std::span<T>> = true;
+
+/// A mailbox of spans sends and gives read-only ones.
+template <class T>
+struct message_traits {
+  using message = T;
+  using element = T;
+};
+template <class T>
+struct message_traits<std::span<T>> {
+  using message = std::span<const T>;
+  using element = std::remove_const_t<T>;
+};
+
+}  // namespace detail
+
+/// Messages between ranks. `T` is a trivially copyable type, or a `std::span` of one for messages
+/// of any length. Every rank makes its mailboxes and distributed arrays in the same order, and only
+/// that rank's own body uses them.
+///
+/// `send` copies the message, and the next `sync` delivers it. The mailbox is then a contiguous
+/// range of the messages sent to this rank in the superstep that just ended, by sender and then in
+/// the order of sending. They last until the next `sync`. Mail for a destroyed mailbox is dropped.
+template <class T>
+class mailbox final : private detail::inbox {
+  using element = typename detail::message_traits<T>::element;
+  static_assert(std::is_trivially_copyable_v<element> && alignof(element) <= detail::line_pair,
+                "messages are trivially copyable values, or spans of them");
+
+ public:
+  using value_type = typename detail::message_traits<T>::message;
+
+  explicit mailbox(rank& self) : inbox(self, kind) {}
+
+  /// With a combiner, a superstep's messages arrive as one: they are folded from the left, in the
+  /// order above, and count as the first sender's.
+  mailbox(rank& self, std::function<T(const T&, const T&)> combiner)
+    requires(!detail::is_span<T>)
+      : inbox(self, kind), combiner_(std::move(combiner)) {}
+
+  /// Throws `error` if there is no such rank. A rank may send to itself.
+  void send(std::size_t recipient, const value_type& message) {
+    if constexpr (detail::is_span<T>) {
+      const std::size_t length = message.size();
+      std::byte* const room = room_for(recipient, padded(length));
+      std::memcpy(room, &length, sizeof length);
+      std::ranges::copy(std::as_bytes(message), room + prefix);
+    } else {
+      std::memcpy(room_for(recipient, sizeof(T)), &message, sizeof(T));
+    }
+  }
+
+  std::size_t size() const noexcept { return messages_.size(); }
+  bool empty() const noexcept { return messages_.empty(); }
+  const value_type& operator[](std::size_t index) const noexcept { return messages_[index]; }
+  const value_type* begin() const noexcept { return messages_.data(); }
+  const value_type* end() const noexcept { return messages_.data() + size(); }
+
+  /// The messages from one rank.
+  std::span<const value_type> from(std::size_t sender) const noexcept {
+    const range indexes = indexes_from(sender);
+    return messages_.subspan(indexes.start(), indexes.size());
+  }
+
+  /// Who sent a message. Throws `error` if there are not so many.
+  std::size_t sender_of(std::size_t index) const { return sender_at(index); }
+
+ private:
+  static constexpr detail::collective_call kind{.verb = "mailbox",
+                                                .type = detail::type_name<value_type>()};
+
+  // A span travels as its length and its elements, padded so that the next is aligned too.
+  static constexpr std::size_t prefix = std::max(sizeof(std::size_t), alignof(element));
+  static constexpr std::size_t padded(std::size_t length) noexcept {
+    return (2 * prefix + length * sizeof(element) - 1) / prefix * prefix;
+  }
+
+  void before_delivery() noexcept override {
+    inbox::before_delivery();
+    messages_ = {};
+  }
+
+  void after_delivery() override {
+    if constexpr (detail::is_span<T>) {
+      index_spans();
+    } else {
+      const std::span values(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T));
+      for (batch& each : batches) each.stop /= sizeof(T);
+      messages_ = combiner_ && !values.empty() ? combine(values) : values;
+    }
+  }
+
+  std::span<T> combine(std::span<T> values) {
+    for (const T& next : values.subspan(1))
+      std::construct_at(&values[0], combiner_(values[0], next));
+    batches.resize(1);
+    batches[0].stop = 1;
+    return values.first(1);
+  }
+
+  void index_spans() {
+    spans_.clear();
+    std::size_t at = 0;
+    for (batch& each : batches) {
+      while (at < each.stop) {
+        const auto length = detail::load_bytes<std::size_t>(bytes.data() + at);
+        spans_.emplace_back(reinterpret_cast<const element*>(bytes.data() + at + prefix), length);
+        at += padded(length);
+      }
+      each.stop = spans_.size();
+    }
+    messages_ = spans_;
+  }
+
+  std::span<const value_type> messages_;
+  std::vector<std::span<const element>> spans_;
+  std::function<T(const T&, const T&)> combiner_;
+};
+
+}  // namespace lockstep

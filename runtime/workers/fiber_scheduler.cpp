@@ -1,0 +1,131 @@
+#include "workers/fiber_scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace lockstep::detail {
+
+fiber_scheduler::fiber_scheduler(alarm& bell, stack_pool& stacks, crowding crowd,
+                                 fiber_activity& activity)
+    : activity_(activity), alarm_(bell), stacks_(stacks), crowd_(crowd) {
+  own_stack_.label = fiber_activity::idle;
+  make_room();
+}
+
+fiber_scheduler::~fiber_scheduler() {
+  activity_.label.store(fiber_activity::idle, std::memory_order_relaxed);
+  for (fiber& each : fibers_) stacks_.give_back(each.take_stack());
+}
+
+void fiber_scheduler::label_current(std::size_t label) noexcept {
+  current_->label = label;
+  activity_.label.store(label, std::memory_order_relaxed);
+}
+
+bool fiber_scheduler::is_unwinding() const noexcept {
+  return exceptions_.uncaught > (current_ == &own_stack_ ? uncaught_at_start_ : 0);
+}
+
+// For one more fiber and the thread's own stack, so that waiting never allocates.
+void fiber_scheduler::make_room() {
+  if (fibers_.size() + 2 <= ready_.size()) return;
+  std::vector<fiber*> larger(std::max<std::size_t>(2, 2 * ready_.size()));
+  waiting_.reserve(larger.size());
+  finished_.reserve(larger.size());
+  watched_.reserve(larger.size() + 1);
+  for (std::uint64_t position = head_; position < tail_; ++position) {
+    larger[position & (larger.size() - 1)] = at(position);
+  }
+  ready_ = std::move(larger);
+}
+
+void fiber_scheduler::start(fiber& spare, std::size_t label, std::function<void()> body) {
+  spare.label = label;
+  spare.prepare(
+      [this, body = std::move(body)]() mutable {
+        std::exchange(body, nullptr)();
+        finished_.push_back(current_);
+        if (finished_.size() == fibers_.size()) this_thread.has_fibers = false;
+        block(/*is_last=*/true);
+      },
+      stack_stagger(fibers_.size()));
+  this_thread.has_fibers = true;
+  wake(spare);
+}
+
+void fiber_scheduler::launch(std::size_t label, stack memory, std::function<void()> body) {
+  make_room();
+  finished_.push_back(&fibers_.emplace_back(std::move(memory)));
+  start(*finished_.back(), label, std::move(body));
+  finished_.pop_back();
+}
+
+void fiber_scheduler::launch(std::size_t label, std::size_t stack_size,
+                             std::function<void()> body) {
+  if (finished_.empty()) {
+    return launch(label, std::move(stacks_.take(1, stack_size).front()), std::move(body));
+  }
+  start(*finished_.back(), label, std::move(body));
+  finished_.pop_back();
+}
+
+void fiber_scheduler::finish() {
+  label_current(fiber_activity::idle);
+  suspend([this] { return finished_.size() == fibers_.size(); }, alarm_.asleep(), never, false);
+}
+
+bool fiber_scheduler::suspend(function_ref<bool()> ready, sleepers& asleep, deadline until,
+                              bool is_interruptible) {
+  is_interruptible = is_interruptible && !is_unwinding();
+  while (!ready()) {
+    if (is_interruptible && alarm_.has_rung()) alarm_.unwind();
+    if (until != never && clock::now() >= until) return false;
+    waiting_.push_back({current_, ready, &asleep, until, is_interruptible});
+    block();
+  }
+  return true;
+}
+
+bool fiber_scheduler::poll() noexcept {
+  const bool has_rung = alarm_.has_rung();
+  std::optional<deadline> now;
+  std::erase_if(waiting_, [&](const waiter& each) {
+    if (each.until != never && !now) now = clock::now();
+    const bool is_due =
+        each.ready() || (has_rung && each.is_interruptible) || (now && *now >= each.until);
+    if (is_due) wake(*each.who);
+    return is_due;
+  });
+  return head_ != tail_;
+}
+
+void fiber_scheduler::await_ready() noexcept {
+  const auto any_is_ready = [this] { return poll(); };
+  if (poll()) return;
+  activity_.label.store(fiber_activity::idle, std::memory_order_relaxed);
+  // A thread without fibers has lingered already, before it came to sleep.
+  if (this_thread.has_fibers) {
+    const scoped_value as_thread(this_thread.has_fibers, false);
+    if (linger(any_is_ready, crowd_)) return;
+  }
+  while (head_ == tail_) {
+    deadline until = never;
+    watched_.clear();
+    for (const waiter& each : waiting_) {
+      until = std::min(until, each.until);
+      if (each.asleep != &alarm_.asleep()) watched_.push_back(each.asleep);
+    }
+    std::ranges::sort(watched_);
+    watched_.erase(std::unique(watched_.begin(), watched_.end()), watched_.end());
+    watched_.push_back(&alarm_.asleep());
+    if (!sleepers::block(watched_, any_is_ready, until)) poll();
+  }
+}
+
+void fiber_scheduler::yield() noexcept {
+  if (!poll()) return;
+  wake(*current_);
+  block();
+}
+
+}  // namespace lockstep::detail
