@@ -18,6 +18,7 @@ endfunction()
 
 add_subdirectory(barrier)
 add_subdirectory(superstep)
+add_subdirectory(ranks)
 if(TARGET lockstep::graph)
   add_subdirectory(graph)
 endif()

@@ -13,7 +13,8 @@ function(lockstep_test name)
   cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE lockstep_test_main ${test_LIBRARIES})
-  target_compile_definitions(test_${name} PRIVATE ${test_DEFINITIONS})
+  target_compile_definitions(test_${name} PRIVATE ${test_DEFINITIONS}
+                             $<$<BOOL:${LOCKSTEP_SANITIZE}>:LOCKSTEP_TEST_SANITIZED>)
   target_compile_options(test_${name} PRIVATE -O1)
   lockstep_warnings(test_${name})
 
@@ -32,7 +33,7 @@ target_include_directories(lockstep_internals INTERFACE ${PROJECT_SOURCE_DIR}/ru
 target_link_libraries(lockstep_internals INTERFACE hwloc::hwloc)
 
 lockstep_test(sync SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
-lockstep_test(rank SOURCES rank/rank_test.cpp)
+lockstep_test(rank SOURCES rank/rank_test.cpp rank/fiber_test.cpp rank/messages_test.cpp)
 lockstep_test(loop SOURCES superstep/loop_test.cpp)
 
 # The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that
@@ -48,6 +49,8 @@ lockstep_test(real_machines SOURCES topology/real_machines_test.cpp
 lockstep_test(collective SOURCES collective/fixed_order_test.cpp LIBRARIES lockstep_internals)
 lockstep_test(workers SOURCES workers/guest_test.cpp workers/pinning_test.cpp LIBRARIES TBB::tbb)
 lockstep_test(superstep SOURCES superstep/graph_test.cpp LIBRARIES lockstep_internals)
+lockstep_test(fused_arithmetic SOURCES collective/fused_arithmetic_test.cpp)
+target_compile_options(test_fused_arithmetic PRIVATE -O2 -march=native -ffp-contract=fast)
 # It looks at which CPUs other runtimes have claimed.
 set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 

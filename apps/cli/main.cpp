@@ -25,7 +25,7 @@ namespace {
 
 enum exit_status { done = 0, failed = 1, wrong_usage = 2 };
 
-constexpr std::size_t most_workers = 4096;
+constexpr std::size_t most_workers = layout::max_workers;
 constexpr std::size_t any_count = std::numeric_limits<std::size_t>::max();
 
 /// Leaves out CLI11's notes on which flags exclude which.

@@ -88,7 +88,7 @@ void print_summary(std::FILE* stream, const runtime& rt, const graph::csr_graph&
   // The name comes last, since its width on the screen cannot be told from its bytes.
   if (!run.top.empty()) text += fmt::format("\n{:>6}  {:<11}  {}\n", "rank", "value", "vertex");
   for (std::size_t i = 0; i < run.top.size(); ++i) {
-    text += fmt::format("{:>6}  {:<11.9f}  {}\n", i + 1, run.top[i].value, run.top[i].name);
+    text += fmt::format("{:>6}  {:<11.6g}  {}\n", i + 1, run.top[i].value, run.top[i].name);
   }
   if (flags.output && stream == stdout) {
     text += fmt::format("\nWrote {} to {}\n", counted(graph.vertex_count(), "value", "values"),

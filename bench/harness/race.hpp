@@ -9,7 +9,7 @@
 #include <vector>
 
 namespace CLI {
-class App;
+class App;  // NOLINT(readability-identifier-naming)
 }
 
 namespace lockstep::bench {

@@ -24,7 +24,7 @@ namespace lockstep {
 /// throw `error` at the call for a rank or an index that does not exist.
 template <class T>
 class distributed_array final : private detail::endpoint {
-  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= detail::line_pair,
+  static_assert(detail::plain_data<T> && alignof(T) <= detail::line_pair,
                 "a distributed array holds trivially copyable values");
 
  public:
@@ -33,7 +33,7 @@ class distributed_array final : private detail::endpoint {
   /// `size` elements on each rank.
   distributed_array(rank& self, std::size_t size, const T& initial = T())
       : endpoint(self, kind, size), size_(size) {
-    if (size > PTRDIFF_MAX / sizeof(T)) {
+    if (detail::checked_extent(size) > PTRDIFF_MAX / sizeof(T)) {
       throw error("an array of " + std::to_string(size) + " elements is larger than any memory");
     }
     part_.extend(size * sizeof(T));

@@ -44,7 +44,7 @@ struct message_traits<std::span<T>> {
 template <class T>
 class mailbox final : private detail::inbox {
   using element = typename detail::message_traits<T>::element;
-  static_assert(std::is_trivially_copyable_v<element> && alignof(element) <= detail::line_pair,
+  static_assert(detail::plain_data<element> && alignof(element) <= detail::line_pair,
                 "messages are trivially copyable values, or spans of them");
 
  public:

@@ -73,7 +73,7 @@ class numa_array {
 
  private:
   static std::size_t bytes_for(std::size_t size) {
-    if (size > PTRDIFF_MAX / sizeof(T)) {
+    if (detail::checked_extent(size) > PTRDIFF_MAX / sizeof(T)) {
       throw error("an array of " + std::to_string(size) + " elements is larger than any memory");
     }
     return size * sizeof(T);

@@ -25,8 +25,11 @@ struct rank_access;
 ///
 /// Every rank makes the same collective calls in the same order, and each call is a barrier: what
 /// any rank did before it is visible to all afterwards. If a rank throws, returns early or makes a
-/// different call, the others' calls throw an `error` that names it. While a rank is unwinding they
-/// return at once instead, so a destructor may call them.
+/// different call, the others' calls throw an `error` that names it.
+///
+/// The calls work in catch blocks and destructors too. Once the run has failed, a rank that is
+/// unwinding returns from them at once; a destructor that may also run at the normal end of its
+/// scope must be `noexcept(false)` to call them.
 class rank {
  public:
   rank(const rank&) = delete;
@@ -37,7 +40,10 @@ class rank {
   std::size_t size() const noexcept { return size_; }
 
   /// This rank's share of the indexes below `n`. Shares are consecutive and differ by at most one.
-  range block(std::size_t n) const noexcept { return detail::even_part(n, size_, id_); }
+  /// Throws `error` if `n` was negative.
+  range block(std::size_t n) const {
+    return detail::even_part(detail::checked_extent(n), size_, id_);
+  }
 
   /// Lets the worker's other fibers run. Collectives and Lockstep's barriers do so by themselves.
   void yield();
@@ -55,10 +61,11 @@ class rank {
   }
 
   /// Combines every rank's value with an associative operation and gives all ranks the same result.
-  /// Values combine in a fixed binary tree over the ranks' ids, on any machine.
+  /// Values combine in a fixed binary tree over the ranks' ids, on any machine. Any rank's
+  /// `operation` may be the one that is called.
   template <class T, class Operation>
   T all_reduce(T value, Operation operation, detail::call_site site = detail::call_site::here()) {
-    static_assert(std::is_trivially_copyable_v<T>, "ranks exchange trivially copyable values");
+    static_assert(detail::plain_data<T>, "ranks exchange trivially copyable values");
     const detail::collective_call& call = detail::all_reduce_call<T, Operation>;
     const std::uint64_t number = begin(call, site);
     if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
@@ -66,11 +73,12 @@ class rank {
         std::memcpy(&pair_->of(id_, number).value, &value, sizeof(T));
         if (!meet_as_pair(call.signature, number)) return value;
         const T other = detail::load_bytes<T>(&pair_->of(1 - id_, number).value);
-        return static_cast<T>(id_ == 0 ? operation(value, other) : operation(other, value));
+        return detail::combine(operation, id_ == 0 ? value : other, id_ == 0 ? other : value);
       }
     }
     if (pair_ == nullptr || meet_as_pair(call.signature, number))
-      meet_in_tree(call, call.signature, &value, &operation);
+      meet_in_tree(call, call.signature, static_cast<void*>(&value),
+                   static_cast<void*>(&operation));
     return value;
   }
 
@@ -119,6 +127,7 @@ class rank {
   std::size_t id_;
   std::size_t size_;
   detail::crowding crowd_;
+  bool was_unwinding_ = false;  // in a call that failed
 };
 
 }  // namespace lockstep

@@ -48,7 +48,7 @@ class runtime {
 
   /// Calls `body(range)` for each chunk of the indexes below `extent`, on several workers at once.
   /// If it throws, chunks that have not started are skipped and the exception comes out here.
-  template <detail::chunk_callable Body>
+  template <class Body>
   void for_each(std::size_t extent, const Body& body, const chunking& chunks = {}) {
     detail::for_each_body<const Body&> loop(body);
     run_loop(extent, chunks, loop);
@@ -56,12 +56,12 @@ class runtime {
 
   /// Combines what `body(range)` returns for each chunk with an associative `operation`, in a fixed
   /// binary tree over the chunks. The result has the body's type, and is `identity` for no indexes.
-  template <class Identity, class Operation, detail::chunk_callable Body>
+  template <class Operation, class Body, class Identity = detail::chunk_result<Body>>
   auto reduce(std::size_t extent, Identity identity, const Operation& operation, const Body& body,
               const chunking& chunks = {}) -> detail::chunk_result<Body> {
     using value = detail::chunk_result<Body>;
     detail::reduce_body<value, const Operation&, const Body&> loop(
-        static_cast<value>(std::move(identity)), operation, body);
+        detail::as_identity<value>(std::move(identity)), operation, body);
     run_loop(extent, chunks, loop);
     return *std::move(loop.result());  // NOLINT(bugprone-unchecked-optional-access): never empty
   }
@@ -73,15 +73,17 @@ class runtime {
   /// failure of any rank, or `cancelled`, and stays usable. Throws `error` for no ranks, or for
   /// more stacks than the system allows.
   template <class Body>
-    requires std::is_invocable_v<const Body&, rank&>
   void run(std::size_t ranks, const Body& body, const run_options& options = {}) {
+    static_assert(
+        std::is_invocable_v<const Body&, rank&>,
+        "the body takes a lockstep::rank&, and cannot be `mutable` because all ranks share it");
     const auto call = [&body](rank& self) { body(self); };
     run_ranks(ranks, call, options);
   }
 
   /// One rank for each worker.
   template <class Body>
-    requires std::is_invocable_v<const Body&, rank&>
+    requires(!std::is_integral_v<Body>)
   void run(const Body& body, const run_options& options = {}) {
     run(workers(), body, options);
   }

@@ -39,8 +39,9 @@ std::function<std::size_t()> extent_reader(T source) {
 /// nodes that it was ordered after, and ends when all have finished: that is the barrier. Nodes
 /// with no order between them may overlap, but need not, so none may wait for another.
 ///
-/// Build it on one thread, between runs. Any thread may run it, and concurrent runs take turns. It
-/// keeps its runtime's workers alive.
+/// Build it on one thread, between runs. Any thread may run it, and concurrent runs take turns,
+/// except that a task or rank that finds it running gets an error. It keeps its runtime's workers
+/// alive.
 class superstep {
  public:
   struct outcome {
@@ -69,19 +70,20 @@ class superstep {
 
   /// Adds a node that does what `runtime::for_each` does. The extent is a number, or a callable
   /// that gives one each time the node starts.
-  template <detail::extent Extent, detail::chunk_callable Body>
+  template <detail::extent Extent, class Body>
   node for_each(std::string name, Extent extent, Body body, chunking chunks = {}) {
     return add(std::move(name), "for_each", detail::extent_reader(std::move(extent)),
                std::move(chunks), std::make_unique<detail::for_each_body<Body>>(std::move(body)));
   }
 
   /// Adds a node that does what `runtime::reduce` does.
-  template <detail::extent Extent, class Identity, class Operation, detail::chunk_callable Body>
+  template <detail::extent Extent, class Operation, class Body,
+            class Identity = detail::chunk_result<Body>>
   auto reduce(std::string name, Extent extent, Identity identity, Operation operation, Body body,
               chunking chunks = {}) -> value_node<detail::chunk_result<Body>> {
     using value = detail::chunk_result<Body>;
     auto work = std::make_unique<detail::reduce_body<value, Operation, Body>>(
-        static_cast<value>(std::move(identity)), std::move(operation), std::move(body));
+        detail::as_identity<value>(std::move(identity)), std::move(operation), std::move(body));
     const auto& result = work->result();
     return {add(std::move(name), "reduce", detail::extent_reader(std::move(extent)),
                 std::move(chunks), std::move(work)),
@@ -94,7 +96,7 @@ class superstep {
   void run(const std::stop_token& stop = {});
 
   /// Runs the graph until `is_done()` holds after a run, or `max_steps` times. The workers stay
-  /// with this call throughout.
+  /// with this call throughout, and `is_done` counts as a task: it must not wait or start ranks.
   template <std::predicate Done>
   outcome run_until(Done is_done, std::size_t max_steps, const std::stop_token& stop = {}) {
     return repeat([&] { return static_cast<bool>(is_done()); }, max_steps, stop);

@@ -29,6 +29,7 @@ bool rank::abandon() {
   pair_ = nullptr;
   team_.disband(crew_);
   if (!crew_.fibers.is_unwinding()) team_.alarm_.unwind();
+  was_unwinding_ = true;
   return false;
 }
 

@@ -59,7 +59,7 @@ std::string roll_call::describe_mismatch(std::size_t witness) const {
 }
 
 std::uint64_t roll_call::progress() const noexcept {
-  std::uint64_t total = 0;
+  std::uint64_t total = host_.beats();
   for (const entry& each : entries_) total += each.record.calls() + (each.has_ended ? 1 : 0);
   for (const fiber_activity& each : workers_)
     total += each.switches.load(std::memory_order_relaxed);
@@ -91,7 +91,9 @@ std::optional<stall> roll_call::diagnose() const {
             std::to_string(running % size()) + " is holding up the other fibers of worker " +
             std::to_string(worker);
   }
-  if (found.missing.empty() && hogs.empty()) return std::nullopt;  // nobody is waiting here
+  if (found.missing.empty() && hogs.empty()) {
+    std::ranges::copy(range(0, size()), std::back_inserter(found.missing));
+  }
 
   found.message = "in superstep " + std::to_string(foremost.superstep());
   if (!found.missing.empty()) {

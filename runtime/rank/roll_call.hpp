@@ -11,6 +11,7 @@
 #include <lockstep/detail/wait.hpp>
 
 #include "workers/fiber_scheduler.hpp"
+#include "workers/pool.hpp"
 #include "workers/watchdog.hpp"
 
 namespace lockstep::detail {
@@ -18,7 +19,8 @@ namespace lockstep::detail {
 /// Every rank's record, and the messages that say who is where.
 class roll_call final : public watchdog::subject {
  public:
-  roll_call(std::size_t ranks, std::size_t workers) : entries_(ranks), workers_(workers) {}
+  roll_call(const pool& host, std::size_t ranks, std::size_t workers)
+      : host_(host), entries_(ranks), workers_(workers) {}
 
   std::size_t size() const noexcept { return entries_.size(); }
   rank_record& operator[](std::size_t id) noexcept { return entries_[id].record; }
@@ -46,6 +48,7 @@ class roll_call final : public watchdog::subject {
 
   std::string describe_call(std::uint64_t number) const;
 
+  const pool& host_;
   std::vector<entry> entries_;
   std::vector<worker_entry> workers_;
 };

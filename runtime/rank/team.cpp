@@ -32,7 +32,7 @@ team::team(pool& workers, std::size_t ranks, const run_options& options)
       crews_(std::min(ranks, workers.size())),
       stack_size_(options.stack_size),
       stacks_(ranks > crews_ ? workers.stacks().take(ranks, stack_size_) : std::vector<stack>()),
-      ranks_(ranks, crews_),
+      ranks_(workers, ranks, crews_),
       tree_(combining_tree(workers.places(), crews_), ranks, workers.crowd(), alarm_.failure()),
       post_(ranks_, crews_) {}
 
@@ -58,6 +58,7 @@ void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
       if (worker < players.crews_) players.work(worker, body);
     });
     players.outsiders_.clear();
+    players.root_cause_.rethrow();
     players.alarm_.failure().rethrow();
   });
 }
@@ -90,10 +91,13 @@ void team::play(crew& local, std::size_t id, function_ref<void(rank&)> body) noe
   try {
     if (!alarm_.has_rung()) body(self);
     self.meet(return_call, self.begin(return_call, {nullptr, 0}));
+  } catch (const run_failed&) {
+    fail_by_exception(id);  // in case it came from some other run
   } catch (...) {
     fail_by_exception(id);
-    disband(local);
+    if (self.was_unwinding_ && is_mismatch_) root_cause_.keep(std::current_exception());
   }
+  if (alarm_.has_rung()) disband(local);
   post_.sign_off(id);
   ranks_.sign_off(id);
 }
@@ -150,6 +154,8 @@ void team::fail_by_exception(std::size_t id) {
 }
 
 void team::fail_by_mismatch(std::size_t witness) {
+  if (alarm_.has_rung()) return;
+  is_mismatch_ = true;
   const std::string summary = ranks_.describe_mismatch(witness);
   fail(std::make_exception_ptr(error(summary)), summary);
 }

@@ -68,6 +68,9 @@ class team {
   std::size_t stack_size_;
   std::vector<stack> stacks_;  // by rank, if they are fibers
   alarm alarm_;
+  // A mismatch may only be a symptom: a rank threw, and one of its destructors made the odd call.
+  first_failure root_cause_;
+  std::atomic<bool> is_mismatch_ = false;
   pair_line pair_;
   roll_call ranks_;
   reduction_tree tree_;

@@ -25,11 +25,12 @@ std::uint64_t default_chunks(std::uint64_t extent) {
 
 }  // namespace
 
-chunk_plan::chunk_plan(std::size_t extent, const chunking& rule) : extent_(extent) {
-  if (extent > PTRDIFF_MAX) {
-    throw error("a loop's extent is negative: " +
-                std::to_string(static_cast<std::ptrdiff_t>(extent)));
-  }
+std::size_t checked_extent(std::size_t extent) {
+  if (extent <= PTRDIFF_MAX) return extent;
+  throw error("an extent is negative: " + std::to_string(static_cast<std::ptrdiff_t>(extent)));
+}
+
+chunk_plan::chunk_plan(std::size_t extent, const chunking& rule) : extent_(checked_extent(extent)) {
   if (extent == 0) return;
   if (!rule.cost_before && rule.grain != 0) {
     grain_ = rule.grain;

@@ -32,7 +32,7 @@ void prefetch_to_write(const void* address) {
 
 std::shared_ptr<scheduler> scheduler::make(const runtime_options& options) {
   return {new scheduler(options), [](scheduler* made) {
-            if (!made->workers_.is_in_forked_child()) delete made;
+            if (made->workers_.can_stop()) delete made;
           }};
 }
 
@@ -73,11 +73,17 @@ void scheduler::run_with_helpers(loop& work) {
       is_done() || (workers_.crowd() == crowding::none && spin_for(is_done, patience));
   if (!ended_soon) {
     offered_.steal(0, part::dealer);
-    workers_.await(is_done);
+    if (workers_.is_nested()) {
+      tbb::this_task_arena::isolate([&] { workers_.await(is_done); });  // as in `run_with_tasks`
+    } else {
+      workers_.await(is_done);
+    }
   }
   offered_.conclude(work);
   constexpr unsigned enough = 64;
-  work.even_runs = kept_own && ended_soon ? std::min(work.even_runs + 1, enough) : 0;
+  // A lone worker always ends evenly, and small lots are how the watchdog sees it progress.
+  work.even_runs =
+      kept_own && ended_soon && workers_.size() > 1 ? std::min(work.even_runs + 1, enough) : 0;
 }
 
 bool scheduler::has_work_for(std::size_t worker) const noexcept {

@@ -22,7 +22,7 @@ class flow_stage;
 /// other work recruits them with oneTBB tasks, so that it gets only those that are free.
 class scheduler final : private pool::errand {
  public:
-  /// In a forked child the threads do not exist, so there the scheduler is never destroyed.
+  /// If its threads cannot be stopped when its last owner goes, it is never destroyed.
   static std::shared_ptr<scheduler> make(const runtime_options& options);
 
   explicit scheduler(const runtime_options& options);

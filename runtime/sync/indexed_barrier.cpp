@@ -12,7 +12,7 @@ std::ptrdiff_t checked_count(const char* name, std::size_t participants) {
   if (participants == 0 || participants > indexed_barrier::max_participants) {
     throw error(std::string("a ") + name + " has from 1 to " +
                 std::to_string(indexed_barrier::max_participants) + " participants, not " +
-                std::to_string(participants));
+                std::to_string(static_cast<std::ptrdiff_t>(participants)));
   }
   return static_cast<std::ptrdiff_t>(participants);
 }

@@ -11,6 +11,12 @@
 
 namespace lockstep::detail {
 
+/// What unwinds a rank when the cause lies elsewhere.
+class run_failed : public error {
+ public:
+  using error::error;
+};
+
 /// The failure of a run of ranks, which ends every wait that belongs to the run.
 class alarm {
  public:
@@ -28,7 +34,7 @@ class alarm {
   }
 
   /// After it has rung.
-  [[noreturn]] void unwind() const { throw error(summary_); }
+  [[noreturn]] void unwind() const { throw run_failed(summary_); }
 
  private:
   first_failure failure_;

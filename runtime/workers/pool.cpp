@@ -23,6 +23,7 @@ struct membership {
   const pool* workers = nullptr;
   std::size_t index = 0;
   bool may_queue = true;
+  bool is_nested = false;
 };
 
 constinit thread_local membership this_member;
@@ -148,13 +149,16 @@ void pool::on_every_worker(function_ref<void(std::size_t)> body) {
 }
 
 void pool::call(length expected, function_ref<void(access)> body) {
-  if (is_in_forked_child()) {
+  if (fork_.is_in_child()) {
     throw error(
         "this runtime was made before a fork(), and its workers exist only in the parent; make a "
         "new runtime in the child");
   }
   const scoped_value in_task(this_thread.in_task, true);
-  if (this_member.workers == this) return body(access::nested);
+  if (this_member.workers == this) {
+    const scoped_value nested(this_member.is_nested, true);
+    return body(access::nested);
+  }
 
   std::unique_lock turn(calls_, std::defer_lock);
   if (this_member.may_queue) {
@@ -179,6 +183,8 @@ std::optional<std::size_t> pool::this_worker() const noexcept {
   if (this_member.workers != this) return std::nullopt;
   return this_member.index;
 }
+
+bool pool::is_nested() const noexcept { return this_member.is_nested; }
 
 // Relaxed: each count has one writer, and the watchdog only looks for a change.
 void pool::beat() noexcept {

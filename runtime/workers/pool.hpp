@@ -77,7 +77,10 @@ class pool {
   const layout& places() const noexcept { return pins_.places(); }
   std::optional<std::string> unpinned_reason() const { return pins_.unpinned_reason(); }
   crowding crowd() const noexcept { return crowd_; }
-  bool is_in_forked_child() const noexcept { return fork_.is_in_child(); }
+
+  /// False in a forked child, where the threads do not exist, and when `exit` is called mid-call.
+  bool can_stop() noexcept { return !fork_.is_in_child() && calls_.try_lock(); }
+
   watchdog& dog() noexcept { return dog_; }
   stack_pool& stacks() noexcept { return stacks_; }
 
@@ -90,6 +93,9 @@ class pool {
 
   /// The calling thread's index, if it is working for this pool.
   std::optional<std::size_t> this_worker() const noexcept;
+
+  /// Whether the calling thread is in a call within a call.
+  bool is_nested() const noexcept;
 
   /// Notes that the calling thread got some work done, and adds up all such notes.
   void beat() noexcept;

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <lockstep/error.hpp>
 
@@ -83,7 +84,8 @@ void stack_pool::grow(std::size_t count) {
 
 std::vector<stack> stack_pool::take(std::size_t count, std::size_t usable_bytes) {
   const std::lock_guard lock(mutex_);
-  const std::size_t size = (usable_bytes + stagger_room + guard_size - 1) / guard_size * guard_size;
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t size = (usable_bytes + stagger_room + page - 1) / page * page;
   if (size != size_) free_.clear();
   size_ = size;
   if (count > free_.size()) grow(count - free_.size());

@@ -5,3 +5,6 @@ function(lockstep_example_test name)
 endfunction()
 
 lockstep_example_test(conjugate_gradient 60)
+foreach(example IN ITEMS hello sample_sort heat evolution)
+  lockstep_example_test(${example})
+endforeach()

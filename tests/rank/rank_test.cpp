@@ -19,6 +19,12 @@ struct users_failure {
   std::size_t rank;
 };
 
+// Ranks and workers: a pair, trees, and fibers.
+std::pair<std::size_t, std::size_t> each_shape() {
+  using shape = std::pair<std::size_t, std::size_t>;
+  return GENERATE(shape{2, 2}, shape{3, 3}, shape{11, 11}, shape{4, 1}, shape{3, 2}, shape{11, 3});
+}
+
 void check_usable(runtime& rt, std::size_t ranks) {
   std::atomic<std::size_t> right = 0;
   rt.run(ranks, [&](rank& self) { right += self.all_reduce(std::size_t{1}, sum) == ranks; });
@@ -56,7 +62,7 @@ TEST_CASE("all_reduce keeps the fixed order for any ranks, machine and size of v
     left.back() = bracket(left.back(), right.back());
     return left;
   };
-  for (std::size_t n = 1; n <= rt.workers(); n += 1 + n / 6) {
+  for (std::size_t n = 1; n <= 3 * rt.workers(); n += 1 + n / 6) {
     CAPTURE(rt.workers(), n);
     const std::uint64_t expected = bracketed(n);
     std::atomic<int> faults = 0;
@@ -88,14 +94,17 @@ TEST_CASE("blocks cover a range in order and evenly") {
 }
 
 TEST_CASE("a rank's exception comes out as itself, and the others are told who failed") {
-  const std::size_t n = GENERATE(2U, 3U, 11U);
-  runtime rt({.workers = n, .topology = odd_server()});
+  const auto shape = each_shape();
+  const std::size_t n = shape.first;
+  runtime rt({.workers = shape.second, .topology = odd_server()});
   for (std::size_t culprit = 0; culprit < n; ++culprit) {
     for (std::size_t failing_step = 0; failing_step < 3; ++failing_step) {
       std::vector<std::string> told(n);
+      std::vector<char> started(n);
       std::size_t caught = n;
       try {
-        rt.run([&](rank& self) {
+        rt.run(n, [&](rank& self) {
+          started[self.id()] = 1;
           told[self.id()] = message_of([&] {
             for (std::size_t step = 0; step < 3; ++step) {
               if (self.id() == culprit && step == failing_step) throw users_failure{culprit};
@@ -109,7 +118,8 @@ TEST_CASE("a rank's exception comes out as itself, and the others are told who f
       }
       REQUIRE(caught == culprit);
       for (std::size_t id = 0; id < n; ++id) {
-        if (id == culprit) continue;
+        // A fiber that had not started when the run failed is never started.
+        if (id == culprit || !started[id]) continue;
         REQUIRE_THAT(told[id], says("rank " + std::to_string(culprit) + " failed in superstep " +
                                     std::to_string(failing_step)));
       }
@@ -119,11 +129,12 @@ TEST_CASE("a rank's exception comes out as itself, and the others are told who f
 }
 
 TEST_CASE("ranks that disagree are named, with their calls") {
-  const std::size_t n = GENERATE(2U, 3U, 11U);
-  runtime rt({.workers = n, .topology = odd_server()});
+  const auto shape = each_shape();
+  const std::size_t n = shape.first;
+  runtime rt({.workers = shape.second, .topology = odd_server()});
   const auto with_odd_one = [&](const std::function<void(rank&)>& odd) {
     return message_of([&] {
-      rt.run([&](rank& self) {
+      rt.run(n, [&](rank& self) {
         self.sync();
         if (self.id() == 1) return odd(self);
         self.all_reduce(1.0, sum);
@@ -152,8 +163,13 @@ TEST_CASE("a destructor may sync while its rank unwinds from another's failure")
   const std::size_t n = GENERATE(2U, 3U);
   runtime rt({.workers = n});
   std::atomic<std::size_t> unwound = 0;
+  std::latch guarded(static_cast<std::ptrdiff_t>(n - 1));
   const auto body = [&](rank& self) {
-    if (self.id() == 0) throw users_failure{0};
+    if (self.id() == 0) {
+      guarded.wait();
+      throw users_failure{0};
+    }
+    guarded.count_down();
     const std::shared_ptr<void> guard(nullptr, [&](void*) {
       for (int i = 0; i < 3; ++i) self.sync();
       ++unwound;
@@ -162,6 +178,66 @@ TEST_CASE("a destructor may sync while its rank unwinds from another's failure")
   };
   CHECK_THROWS_AS(rt.run(body), users_failure);
   CHECK(unwound == n - 1);
+}
+
+TEST_CASE("a rank's exception is not hidden by the mismatch that its destructor causes") {
+  const auto shape = each_shape();
+  runtime rt({.workers = shape.second});
+  const auto body = [](rank& self) {
+    if (self.id() == 1) {
+      const std::shared_ptr<void> guard(nullptr, [&](void*) { self.sync(); });
+      throw users_failure{1};
+    }
+    self.all_reduce(std::pair(1.0, self.id()), min);
+  };
+  CHECK_THROWS_AS(rt.run(shape.first, body), users_failure);
+}
+
+TEST_CASE("a rank that waits at a barrier of its own unwinds when another fails") {
+  const auto shape = each_shape();
+  runtime rt({.workers = shape.second});
+  barrier<> gate(static_cast<std::ptrdiff_t>(shape.first));
+  const auto body = [&](rank& self) {
+    self.sync();
+    if (self.id() + 1 < self.size()) return gate.arrive_and_wait();
+    std::this_thread::sleep_for(2ms);  // so that the others are usually asleep
+    throw users_failure{self.id()};
+  };
+  CHECK_THROWS_AS(rt.run(shape.first, body), users_failure);
+  check_usable(rt, shape.first);
+}
+
+TEST_CASE("a stop token cancels a run") {
+  const auto shape = each_shape();
+  runtime rt({.workers = shape.second});
+  std::stop_source source;
+  const auto forever = [&](rank& self) {
+    for (int step = 0;; ++step) {
+      if (self.id() == 1 && step == 20) source.request_stop();
+      self.sync();
+    }
+  };
+  CHECK_THROWS_AS(rt.run(shape.first, forever, {.stop = source.get_token()}), cancelled);
+  CHECK_THROWS_AS(rt.run(shape.first, forever, {.stop = source.get_token()}), cancelled);
+  check_usable(rt, shape.first);
+}
+
+TEST_CASE("ranks that are all stuck, or one that holds up its worker's fibers, are reported") {
+  const std::size_t ranks = GENERATE(1U, 6U);
+  const std::size_t stuck = ranks / 2;
+  std::atomic<bool> is_named = false;
+  const auto note = [&](const stall& found) {
+    const bool explains =
+        ranks == 1 || found.message.find("rank 3 is holding up") != std::string::npos;
+    if (found.missing == std::vector{stuck} && explains) is_named = true;
+  };
+  runtime rt({.workers = 1, .stall = {.timeout = 10ms, .handler = note}});
+  rt.run(ranks, [&](rank& self) {
+    self.sync();
+    if (self.id() == stuck) eventually([&] { return is_named.load(); });
+    self.sync();
+  });
+  CHECK(is_named);
 }
 
 TEST_CASE("a stuck rank is named to the stall handler") {
@@ -185,7 +261,7 @@ TEST_CASE("ranks that cannot run are refused") {
   runtime rt({.workers = 2});
   const auto nothing = [](rank&) {};
   CHECK_THROWS_WITH(rt.run(0, nothing), says("0 ranks"));
-  CHECK_THROWS_WITH(rt.run(3, nothing), says("3 ranks on 2 workers"));
+  CHECK_THROWS_WITH(rt.run(static_cast<std::size_t>(-1), nothing), says("-1 ranks"));
   CHECK_THROWS_WITH(rt.run([&](rank&) { rt.run(nothing); }), says("inside a task or rank"));
   CHECK_THROWS_WITH(rt.for_each(8, [&](range) { rt.run(nothing); }), says("inside a task or rank"));
   CHECK_THROWS_WITH(rt.run([&](rank& self) { rt.for_each(1, [&](range) { self.sync(); }); }),

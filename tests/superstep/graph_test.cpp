@@ -161,7 +161,7 @@ TEST_CASE("loops and supersteps nest in tasks, chunks and ranks") {
   const auto chunked =
       outer.reduce("chunked", 10, 0, sum, [&](range) { return count(); }).after(alone);
   CHECK(outer.run_until([&] { return count() == 150; }, 2).converged);
-  CHECK(alone.value() + beside.value() + chunked.value() == 12 * 150);
+  CHECK(alone.value() + beside.value() + chunked.value() == std::size_t{12} * 150);
 
   std::atomic<std::size_t> total = 0;
   rt.run([&](rank& self) {

@@ -138,9 +138,11 @@ TEST_CASE("misuse is named") {
   CHECK_THROWS_WITH(barrier<>(2).arrive(0), says("0 arrivals"));
   CHECK_THROWS_WITH(tournament_barrier(2).arrive_and_wait(2), says("no participant 2"));
 
-  barrier<> anonymous(3);
-  std::ignore = anonymous.arrive(2);
-  CHECK_THROWS_WITH(anonymous.arrive(2), says("more arrivals than participants"));
+  barrier anonymous(2, [] {});
+  auto token = anonymous.arrive();
+  CHECK_THROWS_WITH(anonymous.arrive(2),
+                    says("more arrivals than participants") && says("phase 0"));
+  CHECK_THROWS_AS(anonymous.wait(std::move(token)), broken_barrier);
 
   sense_barrier indexed(2);
   std::ignore = indexed.arrive(1);

@@ -119,6 +119,24 @@ TEST_CASE("a task that cancels its flow graph through oneTBB gets an error, not 
   CHECK(finished == 1);
 }
 
+TEST_CASE("a loop nested in a user's oneTBB loop does not re-enter that loop's body") {
+  runtime rt({.workers = 3});
+  std::atomic<int> re_entries = 0;
+  superstep step(rt);
+  step.task("theirs", [&] {
+    tbb::parallel_for(0, 64, [&](int) {
+      thread_local bool is_inside = false;
+      re_entries += std::exchange(is_inside, true);
+      rt.for_each(3, [](range r) {
+        std::this_thread::sleep_for(std::chrono::microseconds(100 * r.start()));
+      });
+      is_inside = false;
+    });
+  });
+  step.run_until([] { return false; }, 20);
+  CHECK(re_entries == 0);
+}
+
 TEST_CASE("runtimes that call each other do not deadlock") {
   runtime first({.workers = 2});
   runtime second({.workers = 3});

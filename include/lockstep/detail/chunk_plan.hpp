@@ -18,12 +18,15 @@ constexpr range even_part(std::size_t count, std::size_t parts, std::size_t inde
   return {start, start + size + (index < larger ? 1 : 0)};
 }
 
+/// Throws `error` for an extent that was negative before its conversion.
+std::size_t checked_extent(std::size_t extent);
+
 /// The chunks of one run of a loop.
 class chunk_plan {
  public:
   chunk_plan() = default;
 
-  /// Keeps a pointer to `rule`. Throws `error` for an extent that was negative before conversion.
+  /// Keeps a pointer to `rule`.
   chunk_plan(std::size_t extent, const chunking& rule);
 
   std::size_t size() const noexcept { return size_; }

@@ -1,14 +1,13 @@
 // What a rank says about each collective call, so that ranks that disagree get an error.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 #include <type_traits>
 
+#include <lockstep/detail/combine.hpp>
 #include <lockstep/operations.hpp>
 
 namespace lockstep::detail {
@@ -33,22 +32,27 @@ constexpr std::string_view type_name() noexcept {
   return name.substr(0, semicolon == std::string_view::npos ? name.size() - 1 : semicolon);
 }
 
-/// Users' operations all count as one, because two branches may spell the same one as two lambdas.
+/// All lambdas count as one operation, because two branches may spell the same one twice.
 template <class Operation>
 constexpr std::string_view operation_name() noexcept {
   if (std::is_same_v<Operation, sum_operation>) return "sum";
   if (std::is_same_v<Operation, product_operation>) return "product";
   if (std::is_same_v<Operation, min_operation>) return "min";
   if (std::is_same_v<Operation, max_operation>) return "max";
-  return "its own operation";
+  const std::string_view name = type_name<Operation>();
+  return name.find("lambda") == std::string_view::npos ? name : "a lambda";
 }
 
-/// A value of a trivially copyable type from memory of any alignment.
+/// Trivially copyable types, and those like `std::pair` that fall short only in their assignment.
 template <class T>
+concept plain_data =
+    std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
+
+/// A value from memory of any alignment.
+template <plain_data T>
 T load_bytes(const void* source) noexcept {
-  std::array<std::byte, sizeof(T)> bytes;
-  std::memcpy(bytes.data(), source, sizeof(T));
-  return std::bit_cast<T>(bytes);
+  alignas(T) std::byte bytes[sizeof(T)];
+  return *static_cast<T*>(std::memcpy(bytes, source, sizeof(T)));
 }
 
 struct collective_call {
@@ -79,8 +83,8 @@ inline constexpr collective_call all_reduce_call{
     .operation = operation_name<Operation>(),
     .bytes = sizeof(T),
     .join = [](void* operation, void* left, const void* right) {
-      const auto joined = static_cast<T>(
-          (*static_cast<Operation*>(operation))(load_bytes<T>(left), load_bytes<T>(right)));
+      const T joined =
+          combine(*static_cast<Operation*>(operation), load_bytes<T>(left), load_bytes<T>(right));
       std::memcpy(left, &joined, sizeof(T));
     }};
 

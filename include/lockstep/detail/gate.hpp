@@ -4,9 +4,10 @@
 //   [  phase   ][    fill     ][broken]
 //
 // Every arrival adds a step to the fill, which starts each phase just so low that the last arrival
-// leaves no room for another. That arrival closes the phase: it does what must happen in between,
-// and then adds the rest, which carries into the phase and so releases the waiters. The phase
-// stands in for the sense bit of a sense-reversing barrier.
+// brings it to a mark. That arrival closes the phase: it does what must happen in between, and then
+// adds the rest, which carries into the phase and so releases the waiters. The mark is halfway, so
+// that an arrival too many cannot carry. The phase stands in for the sense bit of a sense-reversing
+// barrier.
 //
 // With nothing to do in between and a power of two of participants, the steps add up to exactly a
 // full fill. Then the last arrival itself carries, and a crossing is one atomic add per thread.
@@ -48,28 +49,31 @@ class gate {
   /// How the participants divide the fill. It is constant, and kept apart from the contended word.
   class pace {
    public:
-    pace(std::uint32_t participants, bool needs_closing) noexcept
-        : opens_itself_(!needs_closing && participants <= 256 && std::has_single_bit(participants)),
-          step_(opens_itself_ ? full / participants : 2 * hair) {}
+    pace(std::uint32_t participants, bool needs_closing) noexcept {
+      if (needs_closing || participants > 256 || !std::has_single_bit(participants)) return;
+      step_ = full / participants;
+      mark_ = full - hair;
+    }
 
     std::uint64_t arrivals(std::uint32_t count) const noexcept { return step_ * count; }
 
     /// A drop changes the next phase's start, so it falls a hair short of opening this one.
-    std::uint64_t drop() const noexcept { return opens_itself_ ? step_ - hair : step_; }
+    std::uint64_t drop() const noexcept { return step_ == hair ? step_ : step_ - hair; }
 
     /// The fill with which a phase starts.
     std::uint64_t start(std::uint32_t expected) const noexcept {
-      const std::uint64_t room = full - arrivals(expected);
-      return room == 0 ? 0 : room - hair;
+      return arrivals(expected) == full ? 0 : mark_ - arrivals(expected);
     }
 
     /// How many more arrivals a fill has room for.
-    std::uint64_t awaited(std::uint64_t fill) const noexcept { return (full - fill) / step_; }
+    std::uint64_t awaited(std::uint64_t fill) const noexcept {
+      return fill > mark_ ? 0 : (mark_ - fill + step_ / 2) / step_;
+    }
 
    private:
     friend gate;
-    bool opens_itself_;
-    std::uint64_t step_;
+    std::uint64_t step_ = hair;
+    std::uint64_t mark_ = full / 2;
   };
 
   enum class role : std::uint8_t {
@@ -100,8 +104,8 @@ class gate {
       part = role::refused;
     } else if (fill == full) {
       part = role::opened;
-    } else if (fill + steps.step_ > full) {
-      part = fill < full ? role::closer : role::surplus;
+    } else if (fill + steps.step_ / 2 > steps.mark_) {
+      part = fill <= steps.mark_ ? role::closer : role::surplus;
     }
     return {part, before.phase(), fill};
   }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <lockstep/detail/chunk_plan.hpp>
+#include <lockstep/detail/combine.hpp>
 #include <lockstep/detail/first_failure.hpp>
 #include <lockstep/range.hpp>
 
@@ -36,13 +37,27 @@ class loop_body {
 };
 
 template <class F>
-concept chunk_callable = std::is_invocable_v<const F&, range>;
+struct chunk_traits {
+  static_assert(std::is_invocable_v<const F&, range>,
+                "a loop's body takes a lockstep::range, and cannot be `mutable` because several "
+                "workers call it at once");
+  using result = std::remove_cvref_t<std::invoke_result_t<const F&, range>>;
+};
 
 template <class F>
-using chunk_result = std::remove_cvref_t<std::invoke_result_t<const F&, range>>;
+using chunk_result = typename chunk_traits<F>::result;
+
+template <class T, class Identity>
+T as_identity(Identity identity) {
+  static_assert(
+      !(std::is_integral_v<T> && std::is_arithmetic_v<Identity> && sizeof(Identity) > sizeof(T)),
+      "a reduction has the type that its body returns, which here is narrower than the "
+      "identity's; return the wider type from the body");
+  return static_cast<T>(std::move(identity));
+}
 
 template <class F>
-class for_each_body final : public loop_body {
+class for_each_body final : public loop_body, chunk_traits<F> {
  public:
   explicit for_each_body(F body) : body_(std::forward<F>(body)) {}
 
@@ -55,7 +70,7 @@ class for_each_body final : public loop_body {
     failure.guard([&] {
       for (const std::size_t chunk : chunks) {
         if (failure.has_happened()) return;
-        if (const range indexes = plan[chunk]; !indexes.empty()) body_(indexes);
+        if (const range indexes = plan[chunk]; !indexes.empty()) call_one_copy(body_, indexes);
       }
     });
   }
@@ -114,7 +129,7 @@ class reduce_body final : public loop_body {
 
   void absorb(partial& left, partial& right) const {
     if (left && right) {
-      *left = static_cast<T>(operation_(std::move(*left), std::move(*right)));
+      *left = combine<T>(operation_, std::move(*left), std::move(*right));
     } else if (right) {
       left = std::move(right);
     }
@@ -128,15 +143,15 @@ class reduce_body final : public loop_body {
   partial fold_batch(const chunk_plan& plan, range chunks, const first_failure& failure) const {
     T values[batch];
     const std::size_t count = chunks.size();
-    values[0] = body_(plan[chunks.start()]);
+    values[0] = call_one_copy(body_, plan[chunks.start()]);
     for (std::size_t i = 1; i < count; ++i) {
       if (failure.has_happened()) return std::nullopt;
-      values[i] = body_(plan[chunks.start() + i]);
+      values[i] = call_one_copy(body_, plan[chunks.start() + i]);
     }
     for (std::size_t half = 1; half < count; half *= 2) {
       for (std::size_t left = 0; left + half < count; left += 2 * half) {
         values[left] =
-            static_cast<T>(operation_(std::move(values[left]), std::move(values[left + half])));
+            combine<T>(operation_, std::move(values[left]), std::move(values[left + half]));
       }
     }
     return values[0];
@@ -152,7 +167,8 @@ class reduce_body final : public loop_body {
       }
     }
     if (chunks.size() == 1) {
-      if (const range indexes = plan[chunks.start()]; !indexes.empty()) value = body_(indexes);
+      if (const range indexes = plan[chunks.start()]; !indexes.empty())
+        value = call_one_copy(body_, indexes);
       return;
     }
     const std::size_t middle = chunks.start() + std::bit_floor(chunks.size() - 1);

@@ -1,0 +1,40 @@
+// A compiler may fuse a multiply with an add differently in each place where it inlines a function.
+// Which place does a given step of a reduction depends on the workers, so users' arithmetic is
+// compiled exactly once.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <lockstep/operations.hpp>
+
+namespace lockstep::detail {
+
+template <class F, class... Args>
+#if defined(__clang__)
+[[gnu::noinline]]
+#else
+[[gnu::noipa]]
+#endif
+decltype(auto) call_one_copy(F& callable, Args... args) {
+  return callable(std::move(args)...);
+}
+
+template <class Operation>
+concept built_in_operation =
+    std::is_same_v<Operation, sum_operation> || std::is_same_v<Operation, product_operation> ||
+    std::is_same_v<Operation, min_operation> || std::is_same_v<Operation, max_operation>;
+
+template <class T, class Operation>
+T combine(Operation& operation, T left, T right) {
+  if constexpr (std::is_arithmetic_v<T> && built_in_operation<std::remove_const_t<Operation>>) {
+    return operation(left, right);  // a single instruction, with nothing to fuse
+  } else {
+    const auto as_t = [&operation](T a, T b) {
+      return static_cast<T>(operation(std::move(a), std::move(b)));
+    };
+    return call_one_copy(as_t, std::move(left), std::move(right));
+  }
+}
+
+}  // namespace lockstep::detail
