@@ -17,6 +17,7 @@ function(lockstep_benchmark name)
 endfunction()
 
 add_subdirectory(barrier)
+add_subdirectory(dynamic)
 add_subdirectory(superstep)
 if(TARGET lockstep::graph)
   add_subdirectory(graph)

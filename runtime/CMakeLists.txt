@@ -14,6 +14,11 @@ lockstep_library(lockstep lockstep
   sync/anonymous_barrier.cpp
   sync/arrival_tree.cpp
   sync/barrier_core.cpp
+  sync/dynamic_arrival.cpp
+  sync/dynamic_barrier.cpp
+  sync/dynamic_failure.cpp
+  sync/dynamic_roster.cpp
+  sync/dynamic_tiers.cpp
   sync/indexed_barrier.cpp
   sync/occupancy.cpp
   sync/sense_barrier.cpp
@@ -25,6 +30,7 @@ lockstep_library(lockstep lockstep
   workers/pinning.cpp
   workers/pool.cpp
   workers/watchdog.cpp
+  collective/dynamic_reduction.cpp
   collective/reduction_tree.cpp
   rank/rank.cpp
   rank/roll_call.cpp

@@ -32,6 +32,8 @@ target_include_directories(lockstep_internals INTERFACE ${PROJECT_SOURCE_DIR}/ru
 target_link_libraries(lockstep_internals INTERFACE hwloc::hwloc)
 
 lockstep_test(sync SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
+lockstep_test(dynamic SOURCES sync/dynamic_barrier_test.cpp sync/dynamic_stress_test.cpp
+              LIBRARIES lockstep_internals)
 lockstep_test(rank SOURCES rank/rank_test.cpp)
 lockstep_test(loop SOURCES superstep/loop_test.cpp)
 

@@ -1,0 +1,195 @@
+// A dynamic barrier's crossing: arriving, closing a phase and waiting.
+
+#include <algorithm>
+#include <exception>
+
+#include "sync/dynamic_core.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+// Following a member to another CPU costs a pass over the roster. Looking only this often keeps
+// that small for threads that the scheduler moves about.
+constexpr std::uint64_t phases_per_look = 64;
+
+[[noreturn]] void refuse(const dynamic_seat& seat, const std::string& what) {
+  throw error("member \"" + seat.name + "\" of a dynamic_barrier " + what);
+}
+
+}  // namespace
+
+void dynamic_core::check_may_arrive(dynamic_seat& seat) {
+  if (seat.knows_due_began) return;
+  const state seen = gate_.read();
+  if (seen.is_broken()) throw_broken();
+  seat.knows_due_began = gate_.phase_of(seen) >= seat.due;
+  if (!seat.knows_due_began && seat.last && seat.last->took_part()) {
+    refuse(seat, "arrived twice in phase " + std::to_string(seat.last->phase) +
+                     "; call `wait` between arrivals");
+  }
+}
+
+arrival dynamic_core::arrive(dynamic_seat& seat) {
+  check_may_arrive(seat);
+  const std::uint64_t phase = seat.due;
+  const bool is_early = !seat.knows_due_began && arrive_early(seat);
+  if (std::uint64_t seen = phase;
+      !is_early && !seat.unsettled.compare_exchange_strong(seen, phase + 1)) [[unlikely]] {
+    return arrive_late(seat, seen);
+  }
+  const arrival mine{phase, attendance::took_part};
+  seat.last = mine;
+  seat.due = phase + 1;
+  seat.knows_due_began = false;
+  if (is_early) return mine;
+
+  if (time_limit_ && cutoff_.load() == never) {
+    deadline unset = never;
+    cutoff_.compare_exchange_strong(unset, deadline_after(*time_limit_));
+  }
+  if (seat.is_tiered && (!seat.is_located || phase % phases_per_look == 0)) locate(seat);
+
+  const std::optional<state> seen = pay(seat);
+  if ((seen ? *seen : gate_.read()).is_broken()) throw_broken();
+  if (!seen) return mine;
+  if (seen->awaited() == 0) {
+    seat.knows_due_began = close(*seen);
+  } else if (has_quorum_rule() && seen->awaited() <= slack_.load()) {
+    cut_and_close(phase, closed_by::quorum);
+  }
+  return mine;
+}
+
+// A newcomer or a straggler may be due in a phase that has not begun. That phase will then not wait
+// for it.
+bool dynamic_core::arrive_early(dynamic_seat& seat) {
+  const std::lock_guard lock(mutex_);
+  if (gate_.phase_of(gate_.mark_changed()) >= seat.due || seat.is_gone()) return false;
+  seat.arrived_early_for = seat.due;
+  seat.unsettled.store(seat.due + 1);
+  return true;
+}
+
+arrival dynamic_core::arrive_late(dynamic_seat& seat, std::uint64_t unsettled) {
+  if (gate_.read().is_broken()) throw_broken();
+  if (unsettled == dynamic_seat::left) refuse(seat, "arrived after it had left; join again");
+  if (seat.last && seat.last->status == attendance::evicted) {
+    refuse(seat, "arrived after its eviction in phase " + std::to_string(seat.last->phase) +
+                     "; join again");
+  }
+  const bool is_evicted = unsettled == dynamic_seat::evicted;
+  const arrival mine{seat.due, is_evicted ? attendance::evicted : attendance::missed};
+  seat.last = mine;
+  seat.due = is_evicted ? seat.due + 1 : unsettled;
+  seat.knows_due_began = false;
+  return mine;
+}
+
+void dynamic_core::locate(dynamic_seat& seat) noexcept {
+  seat.is_located = true;
+  seat.seen_at = tiers_->place_here();
+  if (seat.seen_at && seat.seen_at != seat.place) gate_.mark_changed();
+}
+
+// Gives the gate's word, if the count got that far.
+std::optional<dynamic_gate::state> dynamic_core::pay(const dynamic_seat& seat) noexcept {
+  if (seat.is_tiered && !tiers_->arrive(seat.place)) return std::nullopt;
+  return gate_.count_down();
+}
+
+// Says whether the next phase began, which it does unless the barrier breaks. Early arrivals may
+// end that phase too, hence the loop.
+bool dynamic_core::close(state seen) {
+  for (bool has_opened = false;; has_opened = true) {
+    if (seen.is_broken()) return has_opened;
+    const std::uint64_t phase = gate_.phase_of(seen);
+    if (completion_) complete(phase, seen.is_changed());
+    if (time_limit_) cutoff_.store(never);
+
+    closing next;
+    if (seen.is_changed() || !gate_.try_open(seen, phase + 1, gate_inputs_)) {
+      const std::lock_guard lock(mutex_);
+      if (gate_.read().is_broken()) return has_opened;
+      next = reopen(phase + 1);
+    }
+    asleep_.wake_all();
+    if (!next) return true;
+    seen = *next;
+  }
+}
+
+void dynamic_core::complete(std::uint64_t phase, bool is_changed) {
+  constexpr auto failed = broken_barrier::reason::completion_failed;
+  try {
+    if (is_changed || lists_are_stale_) {
+      const std::lock_guard lock(mutex_);
+      summarise(phase);
+    }
+    completion_({phase, listed_cause_, took_part_, missed_}, payloads_);
+  } catch (const std::exception& thrown) {
+    break_phase(failed, std::string("the completion function threw: ") + thrown.what());
+    throw;
+  } catch (...) {
+    break_phase(failed, "the completion function threw");
+    throw;
+  }
+}
+
+void dynamic_core::cut_and_close(std::uint64_t phase, closed_by cause) {
+  std::unique_lock lock(mutex_);
+  const closing last = cause == closed_by::quorum ? cut_if_quorate(phase) : cut(phase, cause);
+  lock.unlock();
+  if (last) close(*last);
+}
+
+void dynamic_core::refuse_tasks() {
+  if (this_thread.in_task) [[unlikely]] {
+    throw error(
+        "a task waited at a dynamic_barrier, but tasks may run one after another; order them with "
+        "`after`, or use ranks");
+  }
+}
+
+bool dynamic_core::wait(dynamic_seat& seat, deadline until) {
+  if (seat.knows_due_began) return true;
+  if (time_limit_ && seat.last && seat.last->took_part()) {
+    const std::uint64_t phase = seat.last->phase;
+    // An early arrival has no cutoff until its phase begins.
+    if (this->phase() < phase && !wait_for_start(phase, until)) return false;
+    const deadline cutoff = cutoff_.load();
+    if (cutoff < until && !wait_for_start(seat.due, cutoff)) {
+      cut_and_close(phase, closed_by::deadline);
+    }
+  }
+  seat.knows_due_began = wait_for_start(seat.due, until);
+  return seat.knows_due_began;
+}
+
+bool dynamic_core::wait_for_start(std::uint64_t phase, deadline until) {
+  const auto has_begun = [this, phase] { return this->phase() >= phase; };
+  // Relaxed: the crowding is only a hint.
+  return glance(has_begun, crowd_.load(std::memory_order_relaxed)) || wait_longer(phase, until);
+}
+
+bool dynamic_core::wait_longer(std::uint64_t phase, deadline until) {
+  const auto has_moved = [this, phase] {
+    const state seen = gate_.read();
+    return gate_.phase_of(seen) >= phase || seen.is_broken();
+  };
+  const bool has_time = until == never || clock::now() < until;
+  if (has_time && !linger(has_moved, crowd_.load(std::memory_order_relaxed))) {
+    // An observer may wait through many phases, and only one that stands still is a stall.
+    for (bool is_over = false; !is_over;) {
+      const std::uint64_t watched = this->phase();
+      const deadline stall_due = stalls_.due();
+      is_over = asleep_.sleep(has_moved, std::min(stall_due, until)) || until <= stall_due;
+      if (!is_over && this->phase() == watched) report_stall();
+    }
+  }
+  const state seen = gate_.read();
+  if (gate_.phase_of(seen) >= phase) return true;
+  if (seen.is_broken()) throw_broken();
+  return false;
+}
+
+}  // namespace lockstep::detail
