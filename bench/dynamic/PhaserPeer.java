@@ -35,6 +35,8 @@ public class PhaserPeer {
   }
 
   public static void main(String[] arguments) throws Exception {
+    // Phaser counts the CPUs when it is first used, and stops spinning if pinning has left it one.
+    phaser = new Phaser();
     printThreadId();
     Thread partner = new Thread(() -> {
       try {

@@ -52,14 +52,14 @@ std::function<double()> timing_dynamic(bool has_churn,
     auto& round = *used.emplace_back(std::make_shared<dynamic_barrier>(options, completion));
     std::array members{round.join("first"), round.join("second")};
     return time_laps([&](std::size_t index, unsigned crossing) {
-      dynamic_barrier::member guest;
       if (has_churn && index == 0 && crossing % churn_period == 0) {
-        guest = round.join("guest");
-        if (guest.arrive().phase != members[0].phase()) {
+        auto guest = round.join("guest");
+        if (guest.arrive().phase != members[0].arrive_and_wait().phase) {
           throw std::runtime_error("a guest joined the wrong phase");
         }
+      } else {
+        members[index].arrive_and_wait();
       }
-      members[index].arrive_and_wait();
     });
   };
 }

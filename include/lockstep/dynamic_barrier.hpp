@@ -111,8 +111,8 @@ class dynamic_barrier {
 
     arrival arrive_and_wait();
 
-    /// Never blocks, and does nothing the second time. An arrival that was made still counts. It
-    /// may be called while another thread is in `arrive` or `wait` for this member.
+    /// Never blocks, and does nothing the second time. An arrival that was made still counts. The
+    /// completion function may call it for any member that took part, even one that is waiting.
     void leave() noexcept;
 
    private:

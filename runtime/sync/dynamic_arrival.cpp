@@ -16,6 +16,13 @@ constexpr std::uint64_t phases_per_look = 64;
   throw error("member \"" + seat.name + "\" of a dynamic_barrier " + what);
 }
 
+arrival note_arrival(dynamic_seat& seat) noexcept {
+  const arrival mine{seat.due++, attendance::took_part};
+  seat.last = mine;
+  seat.knows_due_began = false;
+  return mine;
+}
+
 }  // namespace
 
 void dynamic_core::check_may_arrive(dynamic_seat& seat) {
@@ -34,13 +41,10 @@ arrival dynamic_core::arrive(dynamic_seat& seat) {
   const std::uint64_t phase = seat.due;
   const bool is_early = !seat.knows_due_began && arrive_early(seat);
   if (std::uint64_t seen = phase;
-      !is_early && !seat.unsettled.compare_exchange_strong(seen, phase + 1)) [[unlikely]] {
+      !is_early && !seat.unsettled.compare_exchange_strong(seen, phase + 1)) {
     return arrive_late(seat, seen);
   }
-  const arrival mine{phase, attendance::took_part};
-  seat.last = mine;
-  seat.due = phase + 1;
-  seat.knows_due_began = false;
+  const arrival mine = note_arrival(seat);
   if (is_early) return mine;
 
   if (time_limit_ && cutoff_.load() == never) {
@@ -49,15 +53,47 @@ arrival dynamic_core::arrive(dynamic_seat& seat) {
   }
   if (seat.is_tiered && (!seat.is_located || phase % phases_per_look == 0)) locate(seat);
 
-  const std::optional<state> seen = pay(seat);
-  if ((seen ? *seen : gate_.read()).is_broken()) throw_broken();
-  if (!seen) return mine;
-  if (seen->awaited() == 0) {
-    seat.knows_due_began = close(*seen);
-  } else if (has_quorum_rule() && seen->awaited() <= slack_.load()) {
-    cut_and_close(phase, closed_by::quorum);
+  if (const std::optional<state> seen = pay(seat)) {
+    after_paying(seat, phase, *seen);
+  } else if (gate_.read().is_broken()) {
+    throw_broken();
   }
   return mine;
+}
+
+// `arrive` and `wait`, cut down for the usual case. Where no phase is ever cut short, nobody races
+// for the seat, so the add at the gate is the only atomic operation.
+arrival dynamic_core::arrive_and_wait(dynamic_seat& seat) {
+  refuse_tasks();
+  const std::uint64_t phase = seat.due;
+  // Relaxed: others learn of the arrival from the gate, and read the seat only to name the missing.
+  if (!waits_for_everyone_ || !seat.knows_due_began ||
+      seat.unsettled.load(std::memory_order_relaxed) != phase || seat.is_tiered) [[unlikely]] {
+    const arrival mine = arrive(seat);
+    wait(seat, never);
+    return mine;
+  }
+  seat.unsettled.store(phase + 1, std::memory_order_relaxed);
+  const state seen = gate_.pay(seat.step);
+  const arrival mine = note_arrival(seat);
+  after_paying(seat, phase, seen);
+  if (!seat.knows_due_began) seat.knows_due_began = wait_for_start(phase + 1, never);
+  return mine;
+}
+
+inline void dynamic_core::after_paying(dynamic_seat& seat, std::uint64_t phase, state seen) {
+  if (!seen.is_held()) [[likely]] {
+    if (!seen.is_fresh()) return;
+    seat.knows_due_began = true;
+    gate_.note_start(phase + 1);
+    asleep_.wake_all();
+  } else if (seen.is_broken()) {
+    throw_broken();
+  } else if (seen.owed() == 0) {
+    seat.knows_due_began = close(seen);
+  } else if (has_quorum_rule() && seen.owed() <= slack_.load()) {
+    cut_and_close(phase, closed_by::quorum);
+  }
 }
 
 // A newcomer or a straggler may be due in a phase that has not begun. That phase will then not wait
@@ -94,7 +130,7 @@ void dynamic_core::locate(dynamic_seat& seat) noexcept {
 // Gives the gate's word, if the count got that far.
 std::optional<dynamic_gate::state> dynamic_core::pay(const dynamic_seat& seat) noexcept {
   if (seat.is_tiered && !tiers_->arrive(seat.place)) return std::nullopt;
-  return gate_.count_down();
+  return gate_.pay(seat.step);
 }
 
 // Says whether the next phase began, which it does unless the barrier breaks. Early arrivals may
@@ -107,7 +143,8 @@ bool dynamic_core::close(state seen) {
     if (time_limit_) cutoff_.store(never);
 
     closing next;
-    if (seen.is_changed() || !gate_.try_open(seen, phase + 1, gate_inputs_)) {
+    if (seen.is_changed() ||
+        !gate_.try_open(seen, phase + 1, dynamic_gate::held(phase + 1, gate_inputs_, false))) {
       const std::lock_guard lock(mutex_);
       if (gate_.read().is_broken()) return has_opened;
       next = reopen(phase + 1);
@@ -142,14 +179,6 @@ void dynamic_core::cut_and_close(std::uint64_t phase, closed_by cause) {
   if (last) close(*last);
 }
 
-void dynamic_core::refuse_tasks() {
-  if (this_thread.in_task) [[unlikely]] {
-    throw error(
-        "a task waited at a dynamic_barrier, but tasks may run one after another; order them with "
-        "`after`, or use ranks");
-  }
-}
-
 bool dynamic_core::wait(dynamic_seat& seat, deadline until) {
   if (seat.knows_due_began) return true;
   if (time_limit_ && seat.last && seat.last->took_part()) {
@@ -167,8 +196,7 @@ bool dynamic_core::wait(dynamic_seat& seat, deadline until) {
 
 bool dynamic_core::wait_for_start(std::uint64_t phase, deadline until) {
   const auto has_begun = [this, phase] { return this->phase() >= phase; };
-  // Relaxed: the crowding is only a hint.
-  return glance(has_begun, crowd_.load(std::memory_order_relaxed)) || wait_longer(phase, until);
+  return glance(has_begun, crowd_.load()) || wait_longer(phase, until);
 }
 
 bool dynamic_core::wait_longer(std::uint64_t phase, deadline until) {
@@ -176,8 +204,11 @@ bool dynamic_core::wait_longer(std::uint64_t phase, deadline until) {
     const state seen = gate_.read();
     return gate_.phase_of(seen) >= phase || seen.is_broken();
   };
+  // Members may share a thread, so their number counts as crowding only once a wait has been long.
+  const crowding crowd = crowding_of(present_, cpus_, quota_);
+  if (crowd_.load() != crowd) crowd_.store(crowd);
   const bool has_time = until == never || clock::now() < until;
-  if (has_time && !linger(has_moved, crowd_.load(std::memory_order_relaxed))) {
+  if (has_time && !linger(has_moved, crowd)) {
     // An observer may wait through many phases, and only one that stands still is a stall.
     for (bool is_over = false; !is_over;) {
       const std::uint64_t watched = this->phase();

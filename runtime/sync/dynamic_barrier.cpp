@@ -55,10 +55,7 @@ bool dynamic_barrier::member::wait_until(detail::deadline until) {
 
 arrival dynamic_barrier::member::arrive_and_wait() {
   dynamic_seat& own = seat();
-  dynamic_core::refuse_tasks();
-  const arrival mine = core_->arrive(own);
-  core_->wait(own, detail::never);
-  return mine;
+  return core_->arrive_and_wait(own);
 }
 
 void dynamic_barrier::member::leave() noexcept {

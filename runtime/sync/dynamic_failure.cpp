@@ -63,6 +63,12 @@ void dynamic_core::throw_broken() {
   std::terminate();  // not reached: the failure is set before the gate breaks
 }
 
+void dynamic_core::refuse_task() {
+  throw error(
+      "a task waited at a dynamic_barrier, but tasks may run one after another; order them with "
+      "`after`, or use ranks");
+}
+
 void dynamic_core::abort(std::string_view why) {
   break_phase(broken_barrier::reason::aborted,
               why.empty() ? "it was aborted" : "it was aborted: " + std::string(why));

@@ -16,6 +16,12 @@ namespace {
 // Up to this many members share the gate's line as cheaply as they would share a tier's.
 constexpr std::size_t most_untiered = combining_tree::default_fan_in;
 
+// Writing the value that is there already would still take the line from its readers.
+template <class Value>
+void update(Value& place, Value value) noexcept {
+  if (place != value) place = value;
+}
+
 std::optional<double> program_quota() {
   static const std::optional<double> quota = cpu_quota();
   return quota;
@@ -27,6 +33,7 @@ dynamic_core::dynamic_core(const dynamic_options& options, completion on_complet
     : quorum_(options.quorum),
       quorum_share_(options.quorum_share),
       time_limit_(options.deadline),
+      waits_for_everyone_(!has_quorum_rule() && !time_limit_),
       late_(options.late),
       completion_(std::move(on_completion)),
       cpus_(program_cpu_count()),
@@ -43,11 +50,6 @@ dynamic_core::dynamic_core(const dynamic_options& options, completion on_complet
   if (options.first_phase >> 63 != 0) throw error("a first_phase must be below 2^63");
 }
 
-std::size_t dynamic_core::members() {
-  const std::lock_guard lock(mutex_);
-  return present_;
-}
-
 std::uint32_t dynamic_core::slack_among(std::size_t members) const noexcept {
   if (!has_quorum_rule()) return 0;
   // Without the allowance, 0.07 of 100 would round up to 8.
@@ -57,19 +59,14 @@ std::uint32_t dynamic_core::slack_among(std::size_t members) const noexcept {
   return static_cast<std::uint32_t>(members - std::min(needed, members));
 }
 
-void dynamic_core::set_present(std::size_t members) noexcept {
-  present_ = static_cast<std::uint32_t>(members);
-  crowd_.store(crowding_of(members, cpus_, quota_), std::memory_order_relaxed);  // only a hint
-}
-
 // Makes the phase await one more, unless it is sure to close as it is.
 bool dynamic_core::try_admit(state& seen) noexcept {
   if (cause_ != closed_by::everyone) return false;
   const std::uint32_t slack = slack_among(counted_);
   // The slack grows first, so that no arrival compares the new count with the old slack.
   if (has_quorum_rule()) slack_.store(slack_among(counted_ + 1));
-  while (seen.awaited() > slack || counted_ == 0) {
-    if (gate_.try_count_up(seen)) {
+  while (seen.owed() > slack || counted_ == 0) {
+    if (gate_.try_owe_more(seen)) {
       ++counted_;
       return true;
     }
@@ -87,7 +84,8 @@ std::shared_ptr<dynamic_seat> dynamic_core::join(std::string_view name,
   const std::lock_guard lock(mutex_);
   if (failure_) throw broken_barrier(*failure_);
   if (present_ == dynamic_barrier::max_members) {
-    throw error("a dynamic_barrier cannot have more than " + std::to_string(present_) + " members");
+    throw error("a dynamic_barrier cannot have more than " +
+                std::to_string(dynamic_barrier::max_members) + " members");
   }
   std::uint64_t name_is_free = 0;
   const auto [namesakes, after] = roster_.equal_range(name);
@@ -110,7 +108,7 @@ std::shared_ptr<dynamic_seat> dynamic_core::join(std::string_view name,
   seat->first = seat->knows_due_began ? now : std::max(now + 1, name_is_free);
   seat->due = seat->first;
   seat->unsettled.store(seat->first, std::memory_order_relaxed);  // published by the mutex
-  set_present(present_ + 1);
+  ++present_;
   return seat;
 }
 
@@ -128,7 +126,7 @@ dynamic_core::closing dynamic_core::remove(dynamic_seat& seat) noexcept {
   if (seat.is_gone()) return std::nullopt;
   const std::uint64_t now = gate_.phase_of(gate_.mark_changed());
   seat.end = seat.unsettled.exchange(dynamic_seat::left);
-  set_present(present_ - 1);
+  --present_;
   // A seat that is settled for this phase stays until it ends, for the completion to see.
   if (seat.end > now && seat.end > seat.first) return std::nullopt;
 
@@ -141,11 +139,12 @@ dynamic_core::closing dynamic_core::remove(dynamic_seat& seat) noexcept {
   if (has_quorum_rule()) slack_.store(slack_among(counted_));
   const std::optional<state> seen = pay(seat);
   if (counted_ == 0) return std::nullopt;  // the phase stands still until somebody joins
-  return seen && seen->awaited() == 0 ? seen : cut_if_quorate(now);
+  return seen && seen->owed() == 0 ? seen : cut_if_quorate(now);
 }
 
 dynamic_core::closing dynamic_core::cut_if_quorate(std::uint64_t phase) noexcept {
-  const std::uint32_t awaited = gate_.read().awaited();
+  if (!has_quorum_rule()) return std::nullopt;
+  const std::uint32_t awaited = gate_.read().owed();
   if (awaited == 0 || awaited > slack_among(counted_)) return std::nullopt;
   return cut(phase, closed_by::quorum);
 }
@@ -168,9 +167,9 @@ dynamic_core::closing dynamic_core::cut(std::uint64_t phase, closed_by cause) no
     seat->last_missed = phase;
     if (evicts) {
       seat->end = phase + 1;
-      set_present(present_ - 1);
+      --present_;
     }
-    if (const auto seen = pay(*seat); seen && seen->awaited() == 0) last = seen;
+    if (const auto seen = pay(*seat); seen && seen->owed() == 0) last = seen;
   }
   return last;
 }
@@ -199,6 +198,7 @@ dynamic_core::closing dynamic_core::reopen(std::uint64_t phase) noexcept {
 
   std::uint32_t inputs = 0;
   std::uint32_t early = 0;
+  dynamic_seat* last = nullptr;
   counted_ = 0;
   for (const auto& [name, seat] : roster_) {
     if (seat->first > phase) continue;
@@ -207,7 +207,9 @@ dynamic_core::closing dynamic_core::reopen(std::uint64_t phase) noexcept {
       ++early;
       continue;
     }
-    if (seat->is_tiered != is_tiered) seat->is_tiered = is_tiered;  // leave its line shared
+    update(seat->is_tiered, is_tiered);
+    update(seat->step, std::uint32_t{1});
+    last = seat.get();
     if (is_tiered) {
       // Members whose CPUs are unknown are dealt out in the order of their names.
       seat->place = seat->seen_at.value_or(
@@ -218,11 +220,18 @@ dynamic_core::closing dynamic_core::reopen(std::uint64_t phase) noexcept {
 
   cause_ = closed_by::everyone;
   if (completion_) lists_are_stale_ = true;
-  gate_inputs_ = inputs;
+  update(gate_inputs_, inputs);
   if (has_quorum_rule()) slack_.store(slack_among(counted_));
   if (time_limit_ && early > 0) cutoff_.store(deadline_after(*time_limit_));
-  // No count is owed and the mutex is held, so nothing else can change the word.
-  gate_.try_open(gate_.read(), phase, inputs, counted_ - early != roster_.size());
+
+  const bool has_more_changes = counted_ - early != roster_.size();
+  const bool opens_itself =
+      last && !has_more_changes && !is_tiered && !completion_ && waits_for_everyone_;
+  if (opens_itself) last->step = dynamic_gate::full - (inputs - 1);
+  // Nothing is owed and the mutex is held, so nothing else can change the word.
+  gate_.try_open(gate_.read(), phase,
+                 opens_itself ? dynamic_gate::unheld(phase)
+                              : dynamic_gate::held(phase, inputs, has_more_changes));
 
   if (early == 0) return std::nullopt;
   return inputs == 0 ? gate_.read() : cut_if_quorate(phase);

@@ -19,3 +19,4 @@ function(lockstep_model name)
 endfunction()
 
 lockstep_model(sleep_wake CHECK_BEFORE_FLAG WAKE_BEFORE_STORE NO_WAKE_COUNT)
+lockstep_model(dynamic_barrier UNMARKED_JOIN JOIN_AT_ZERO UNCLAIMED_SEAT EARLY_AWAITED SILENT_LEAVE)

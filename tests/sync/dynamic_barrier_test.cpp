@@ -78,7 +78,7 @@ TEST_CASE("leaving releases the others, keeps an arrival, and may empty the barr
 }
 
 TEST_CASE("a member outlives its barrier, and phases have 64 bits") {
-  const std::uint64_t first = GENERATE((1ULL << 32) - 2, (1ULL << 40) - 2, (1ULL << 63) - 2);
+  const std::uint64_t first = GENERATE((1ULL << 32) - 2, (1ULL << 38) - 2, (1ULL << 63) - 2);
   auto member = dynamic_barrier({.first_phase = first}).join("a");
   for (std::uint64_t step = 0; step < 5; ++step) {
     CHECK(member.arrive_and_wait().phase == first + step);

@@ -1,6 +1,7 @@
 // Seeded races of joins, leaves, timeouts and throws against the ends of phases.
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -131,7 +132,9 @@ class stress {
   // Says whether it is still a member.
   bool arrive(dynamic_barrier::member& member, ledger& own) {
     const std::uint64_t due = member.phase();
-    const arrival mine = member.arrive();
+    // Only a thread's sole member may block here.
+    const arrival mine =
+        members_each_ == 1 && due % 4 != 0 ? member.arrive_and_wait() : member.arrive();
     expect(mine.phase == due);
     if (mine.took_part()) own.claimed.push_back(mine.phase);
     own.missed += mine.took_part() ? 0U : 1U;
@@ -202,6 +205,35 @@ TEST_CASE("no arrival is lost or doubled while members come, go and straggle") {
 }
 
 TEST_CASE("the same, for a million phases", "[.long]") { stress_every_policy(100'000); }
+
+// Without a completion function the last arrival itself opens the gate, until a change holds it.
+TEST_CASE("nobody passes early while guests come and go at a barrier with no completion") {
+  constexpr std::uint64_t phases = 20'000;
+  const std::size_t regulars = GENERATE(2U, 3U);
+  dynamic_barrier round;
+  std::vector<dynamic_barrier::member> all(regulars);
+  for (std::size_t i = 0; i < regulars; ++i) all[i] = round.join(std::to_string(i));
+  std::vector<std::array<std::uint64_t, 2>> written(regulars);
+  std::atomic<int> faults = 0;
+  on_threads(regulars + 1, [&](std::size_t index) {
+    std::minstd_rand random(static_cast<unsigned>(index) + 1);
+    while (index == regulars && round.phase() < phases) {
+      dawdle(random);
+      auto guest = round.join("guest");
+      if (random() % 2 == 0) guest.arrive();
+      if (random() % 2 == 0) guest.wait();
+      if (round.phase() > guest.phase()) ++faults;
+    }
+    if (index == regulars) return;
+    auto member = std::move(all[index]);
+    for (std::uint64_t phase = 0; phase < phases; ++phase) {
+      written[index][phase % 2] = phase;
+      if (member.arrive_and_wait().phase != phase) ++faults;
+      for (const auto& other : written) faults += other[phase % 2] == phase ? 0 : 1;
+    }
+  });
+  CHECK(faults == 0);
+}
 
 TEST_CASE("the log of who took part replays to the same bits") {
   std::vector<decision> log;
