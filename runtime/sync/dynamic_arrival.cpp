@@ -146,7 +146,7 @@ bool dynamic_core::close(state seen) {
     if (seen.is_changed() ||
         !gate_.try_open(seen, phase + 1, dynamic_gate::held(phase + 1, gate_inputs_, false))) {
       const std::lock_guard lock(mutex_);
-      if (gate_.read().is_broken()) return has_opened;
+      if (failure_) return has_opened;
       next = reopen(phase + 1);
     }
     asleep_.wake_all();

@@ -124,20 +124,22 @@ void dynamic_core::leave(dynamic_seat& seat) noexcept {
 
 dynamic_core::closing dynamic_core::remove(dynamic_seat& seat) noexcept {
   if (seat.is_gone()) return std::nullopt;
-  const std::uint64_t now = gate_.phase_of(gate_.mark_changed());
-  seat.end = seat.unsettled.exchange(dynamic_seat::left);
   --present_;
+  // Paying follows pinning closely, before a waiter can take the gate's line away.
+  seat.end = seat.unsettled.exchange(dynamic_seat::left);
+  const std::uint64_t now = gate_.phase_of(gate_.mark_changed());
+  const bool owes = seat.end == now;
+  const std::optional<state> seen = owes ? pay(seat) : std::nullopt;
   // A seat that is settled for this phase stays until it ends, for the completion to see.
-  if (seat.end > now && seat.end > seat.first) return std::nullopt;
+  if (!owes && seat.end > seat.first) return std::nullopt;
 
   auto entry = roster_.lower_bound(seat.name);
   while (entry->second.get() != &seat) ++entry;
   roster_.erase(entry);
-  if (seat.end > now) return std::nullopt;
+  if (!owes) return std::nullopt;
 
   --counted_;
   if (has_quorum_rule()) slack_.store(slack_among(counted_));
-  const std::optional<state> seen = pay(seat);
   if (counted_ == 0) return std::nullopt;  // the phase stands still until somebody joins
   return seen && seen->owed() == 0 ? seen : cut_if_quorate(now);
 }
@@ -220,14 +222,17 @@ dynamic_core::closing dynamic_core::reopen(std::uint64_t phase) noexcept {
 
   cause_ = closed_by::everyone;
   if (completion_) lists_are_stale_ = true;
-  update(gate_inputs_, inputs);
   if (has_quorum_rule()) slack_.store(slack_among(counted_));
   if (time_limit_ && early > 0) cutoff_.store(deadline_after(*time_limit_));
 
   const bool has_more_changes = counted_ - early != roster_.size();
   const bool opens_itself =
       last && !has_more_changes && !is_tiered && !completion_ && waits_for_everyone_;
-  if (opens_itself) last->step = dynamic_gate::full - (inputs - 1);
+  if (opens_itself) {
+    last->step = dynamic_gate::full - (inputs - 1);
+  } else {
+    update(gate_inputs_, inputs);
+  }
   // Nothing is owed and the mutex is held, so nothing else can change the word.
   gate_.try_open(gate_.read(), phase,
                  opens_itself ? dynamic_gate::unheld(phase)

@@ -170,16 +170,13 @@ inline arrive() {
 
 inline leave() {
   lock;
+  atomic { until[me] = unsettled[me]; unsettled[me] = NONE };
   mark_changed;
-  atomic {
-    until[me] = unsettled[me];
-    unsettled[me] = NONE;
-    listed[me] = until[me] > now && until[me] > first[me]
-  };
+  listed[me] = until[me] > now && until[me] > first[me];
   if
   :: until[me] <= now ->
-    atomic { counted--; slack = slack_among(counted) };
     pay();
+    atomic { counted--; slack = slack_among(counted) };
 #ifdef SILENT_LEAVE
     closes = false
 #else
