@@ -2,6 +2,7 @@
 // the cells of those who took part, so a straggler can neither leak into a phase nor see one torn.
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <string>
 #include <vector>
@@ -96,7 +97,7 @@ arrival dynamic_reduction<Real>::member::arrive(std::span<const Real> values, do
     throw error("member \"" + seat.name + "\" handed in " + std::to_string(values.size()) +
                 " values to a dynamic_reduction of " + std::to_string(own.values.size()));
   }
-  if (!(weight >= 0 && weight <= max_weight)) {
+  if (std::isnan(weight) || weight < 0 || weight > max_weight) {
     throw error("member \"" + seat.name + "\" handed in a weight of " + std::to_string(weight) +
                 " to a dynamic_reduction; it must be from 0 to 1e300");
   }

@@ -12,6 +12,9 @@ namespace {
 // that small for threads that the scheduler moves about.
 constexpr std::uint64_t phases_per_look = 64;
 
+// Longer than a join or a leave holds up a phase, and shorter than a spin that fails.
+constexpr std::chrono::microseconds long_wait{10};
+
 [[noreturn]] void refuse(const dynamic_seat& seat, const std::string& what) {
   throw error("member \"" + seat.name + "\" of a dynamic_barrier " + what);
 }
@@ -90,7 +93,7 @@ inline void dynamic_core::after_paying(dynamic_seat& seat, std::uint64_t phase, 
   } else if (seen.is_broken()) {
     throw_broken();
   } else if (seen.owed() == 0) {
-    seat.knows_due_began = close(seen);
+    seat.knows_due_began = close(seen, &seat);
   } else if (has_quorum_rule() && seen.owed() <= slack_.load()) {
     cut_and_close(phase, closed_by::quorum);
   }
@@ -135,7 +138,7 @@ std::optional<dynamic_gate::state> dynamic_core::pay(const dynamic_seat& seat) n
 
 // Says whether the next phase began, which it does unless the barrier breaks. Early arrivals may
 // end that phase too, hence the loop.
-bool dynamic_core::close(state seen) {
+bool dynamic_core::close(state seen, const dynamic_seat* closer) {
   for (bool has_opened = false;; has_opened = true) {
     if (seen.is_broken()) return has_opened;
     const std::uint64_t phase = gate_.phase_of(seen);
@@ -147,7 +150,7 @@ bool dynamic_core::close(state seen) {
         !gate_.try_open(seen, phase + 1, dynamic_gate::held(phase + 1, gate_inputs_, false))) {
       const std::lock_guard lock(mutex_);
       if (failure_) return has_opened;
-      next = reopen(phase + 1);
+      next = reopen(phase + 1, closer);
     }
     asleep_.wake_all();
     if (!next) return true;
@@ -199,16 +202,24 @@ bool dynamic_core::wait_for_start(std::uint64_t phase, deadline until) {
   return glance(has_begun, crowd_.load()) || wait_longer(phase, until);
 }
 
+// Members may share a thread, so their number counts as crowding only once a wait has been long.
+bool dynamic_core::linger_and_learn(function_ref<bool()> ready) {
+  const crowding crowd = crowd_.load();
+  const deadline start = crowd == crowding::none ? clock::now() : never;
+  const bool is_ready = linger(ready, crowd);
+  if (crowd != crowding::none || clock::now() - start > long_wait) {
+    if (const crowding now = crowding_of(present_, cpus_, quota_); now != crowd) crowd_.store(now);
+  }
+  return is_ready;
+}
+
 bool dynamic_core::wait_longer(std::uint64_t phase, deadline until) {
   const auto has_moved = [this, phase] {
     const state seen = gate_.read();
     return gate_.phase_of(seen) >= phase || seen.is_broken();
   };
-  // Members may share a thread, so their number counts as crowding only once a wait has been long.
-  const crowding crowd = crowding_of(present_, cpus_, quota_);
-  if (crowd_.load() != crowd) crowd_.store(crowd);
   const bool has_time = until == never || clock::now() < until;
-  if (has_time && !linger(has_moved, crowd)) {
+  if (has_time && !linger_and_learn(has_moved)) {
     // An observer may wait through many phases, and only one that stands still is a stall.
     for (bool is_over = false; !is_over;) {
       const std::uint64_t watched = this->phase();

@@ -109,8 +109,9 @@ class dynamic_core {
   arrival arrive_late(dynamic_seat& seat, std::uint64_t unsettled);
   void locate(dynamic_seat& seat) noexcept;
   std::optional<state> pay(const dynamic_seat& seat) noexcept;
-  bool close(state seen);
+  bool close(state seen, const dynamic_seat* closer = nullptr);
   void complete(std::uint64_t phase, bool is_changed);
+  bool linger_and_learn(function_ref<bool()> ready);
   bool wait_longer(std::uint64_t phase, deadline until);
   void cut_and_close(std::uint64_t phase, closed_by cause);
 
@@ -120,7 +121,7 @@ class dynamic_core {
   closing remove(dynamic_seat& seat) noexcept;
   closing cut(std::uint64_t phase, closed_by cause) noexcept;
   closing cut_if_quorate(std::uint64_t phase) noexcept;
-  closing reopen(std::uint64_t phase) noexcept;
+  closing reopen(std::uint64_t phase, const dynamic_seat* closer) noexcept;
   void summarise(std::uint64_t phase);
 
   // dynamic_failure.cpp

@@ -41,7 +41,7 @@ dynamic_core::dynamic_core(const dynamic_options& options, completion on_complet
       layout_(options.layout),
       stalls_(options.stall),
       gate_(options.first_phase) {
-  if (!(quorum_share_ >= 0 && quorum_share_ <= 1)) {
+  if (std::isnan(quorum_share_) || quorum_share_ < 0 || quorum_share_ > 1) {
     throw error("a quorum_share must be from 0 to 1; give a number of members as `quorum`");
   }
   if (time_limit_ && !(time_limit_->count() >= 0)) {
@@ -193,14 +193,17 @@ void dynamic_core::summarise(std::uint64_t phase) {
   lists_are_stale_ = false;
 }
 
-dynamic_core::closing dynamic_core::reopen(std::uint64_t phase) noexcept {
+dynamic_core::closing dynamic_core::reopen(std::uint64_t phase,
+                                           const dynamic_seat* closer) noexcept {
   std::erase_if(roster_, [&](const auto& entry) { return entry.second->end <= phase; });
   const bool is_tiered = tiers_ && roster_.size() > most_untiered;
   if (is_tiered) tiers_->clear();
 
   std::uint32_t inputs = 0;
   std::uint32_t early = 0;
-  dynamic_seat* last = nullptr;
+  // One member takes the step that rounds the others' up to a full fill. Any will do, and the
+  // closer's seat is in this core's cache.
+  dynamic_seat* long_stepper = nullptr;
   counted_ = 0;
   for (const auto& [name, seat] : roster_) {
     if (seat->first > phase) continue;
@@ -211,7 +214,7 @@ dynamic_core::closing dynamic_core::reopen(std::uint64_t phase) noexcept {
     }
     update(seat->is_tiered, is_tiered);
     update(seat->step, std::uint32_t{1});
-    last = seat.get();
+    if (long_stepper == nullptr || seat.get() == closer) long_stepper = seat.get();
     if (is_tiered) {
       // Members whose CPUs are unknown are dealt out in the order of their names.
       seat->place = seat->seen_at.value_or(
@@ -226,10 +229,10 @@ dynamic_core::closing dynamic_core::reopen(std::uint64_t phase) noexcept {
   if (time_limit_ && early > 0) cutoff_.store(deadline_after(*time_limit_));
 
   const bool has_more_changes = counted_ - early != roster_.size();
-  const bool opens_itself =
-      last && !has_more_changes && !is_tiered && !completion_ && waits_for_everyone_;
+  const bool opens_itself = long_stepper != nullptr && !has_more_changes && !is_tiered &&
+                            !completion_ && waits_for_everyone_;
   if (opens_itself) {
-    last->step = dynamic_gate::full - (inputs - 1);
+    long_stepper->step = dynamic_gate::full - (inputs - 1);
   } else {
     update(gate_inputs_, inputs);
   }
