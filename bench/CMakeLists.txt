@@ -17,6 +17,7 @@ function(lockstep_benchmark name)
 endfunction()
 
 add_subdirectory(barrier)
+add_subdirectory(dynamic)
 add_subdirectory(superstep)
 add_subdirectory(ranks)
 if(TARGET lockstep::graph)

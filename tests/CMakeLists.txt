@@ -34,6 +34,8 @@ target_link_libraries(lockstep_internals INTERFACE hwloc::hwloc)
 
 lockstep_test(sync SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
 lockstep_test(rank SOURCES rank/rank_test.cpp rank/fiber_test.cpp rank/messages_test.cpp)
+lockstep_test(dynamic SOURCES sync/dynamic_barrier_test.cpp sync/dynamic_stress_test.cpp
+              LIBRARIES lockstep_internals)
 lockstep_test(loop SOURCES superstep/loop_test.cpp)
 
 # The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that

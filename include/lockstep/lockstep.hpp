@@ -3,6 +3,8 @@
 
 #include <lockstep/barrier.hpp>
 #include <lockstep/distributed_array.hpp>
+#include <lockstep/dynamic_barrier.hpp>
+#include <lockstep/dynamic_reduction.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/mailbox.hpp>
 #include <lockstep/numa_array.hpp>
