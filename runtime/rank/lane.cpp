@@ -5,6 +5,8 @@
 
 #include <lockstep/detail/lane.hpp>
 
+#include "topology/prefetch.hpp"
+
 namespace lockstep::detail {
 
 // A parcel's header is written when its length is known.
@@ -45,6 +47,12 @@ void lane::sort_by_sender() {
 
 void lane::clear() noexcept {
   if (stream_.size() == 0) return;  // and the line stays in its reader's cache
+  // The reader holds these lines. Small traffic tends to repeat, and taking them back now overlaps
+  // with the superstep's work instead of delaying its end.
+  constexpr std::size_t small_traffic = 4096;
+  for (std::size_t at = 0; at < std::min(stream_.size(), small_traffic); at += 64) {
+    prefetch_to_write(stream_.data() + at);
+  }
   stream_.clear();
   last_ = lane().last_;
   is_in_order_ = true;

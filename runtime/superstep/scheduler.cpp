@@ -7,7 +7,7 @@
 #include <oneapi/tbb/task_group.h>
 
 #include "superstep/flow_stage.hpp"
-#include "workers/scoped_value.hpp"
+#include "topology/prefetch.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -17,16 +17,6 @@ using part = loop_shares::part;
 // A stolen lot drags its data to another core and back again, so in a loop that is nearly over it
 // is quicker to let the owner finish. This is about what one such theft costs.
 constexpr auto patience = std::chrono::microseconds(3);
-
-// On x86 the builtin asks for a line only to read it, unless the build targets a particular CPU.
-void prefetch_to_write(const void* address) {
-  if (address == nullptr) return;
-#if defined(__x86_64__)
-  asm volatile("prefetchw (%0)" : : "r"(address));
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
 
 }  // namespace
 
@@ -67,7 +57,7 @@ void scheduler::run_with_helpers(loop& work) {
   workers_.offer();
   const bool kept_own = offered_.take_own(0, part::dealer) == work.shared.lots.first_of(1);
 
-  prefetch_to_write(work.shared.body->result_address());
+  if (const void* const result = work.shared.body->result_address()) prefetch_to_write(result);
   const auto is_done = [this] { return offered_.is_done(); };
   const bool ended_soon =
       is_done() || (workers_.crowd() == crowding::none && spin_for(is_done, patience));

@@ -51,7 +51,7 @@ class fiber {
   }
 
   /// Fetches the frames that the fiber will return through, and their page's translation.
-  void prefetch() const noexcept {
+  [[gnu::always_inline]] void prefetch() const noexcept {
     constexpr std::size_t line = 64;
     for (std::size_t i = 0; i < 6; ++i)
       __builtin_prefetch(static_cast<std::byte*>(context_) + i * line);

@@ -86,8 +86,8 @@ class fiber_scheduler final : private wait_hook {
   fiber*& at(std::uint64_t position) noexcept { return ready_[position & (ready_.size() - 1)]; }
 
   // With thousands of fibers, each stack misses the cache and the TLB. The order is known, so the
-  // misses can overlap.
-  void prefetch_ahead() noexcept {
+  // misses can overlap. Unless this is inlined, GCC drops it as a function without effect.
+  [[gnu::always_inline]] void prefetch_ahead() noexcept {
     constexpr std::uint64_t lead = 4;
     if (tail_ - head_ <= 2 * lead) return;
     __builtin_prefetch(at(head_ + 2 * lead));

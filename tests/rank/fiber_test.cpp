@@ -195,6 +195,39 @@ TEST_CASE("a spawned member runs beside the ranks, and fails alone") {
   CHECK(stragglers == ranks);
 }
 
+TEST_CASE("ranks and spawned members average at a dynamic barrier, and one that throws leaves it") {
+  const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
+  runtime rt({.workers = GENERATE(1U, 3U)});
+  constexpr std::size_t ranks = 30;
+  dynamic_reduction<double> average(1);
+  const std::vector one{1.0};
+  std::vector<std::vector<double>> weights(ranks);
+  rt.run(ranks, [&](rank& self) {
+    auto member = average.join("rank " + std::to_string(self.id()));
+    if (self.id() == 7) {
+      const auto guest = [&](auto& own) {
+        for (int phase = 0; phase < 2; ++phase) own.arrive_and_wait(one, 100);
+        throw std::domain_error("alone");
+      };
+      spawn(self, average.join("guest"), guest, where);
+    }
+    self.sync();
+    for (int phase = 0; phase < 4; ++phase) {
+      weights[self.id()].push_back(member.arrive_and_wait(one, 1).total_weight);
+    }
+  });
+  CHECK(weights == std::vector(ranks, std::vector<double>{130, 130, 30, 30}));
+}
+
+TEST_CASE("a deadline closes a phase although only fibers wait, and a task may not wait") {
+  runtime rt({.workers = 1});
+  dynamic_barrier round({.deadline = 2ms});
+  auto absent = round.join("absent");
+  rt.run(3, [&](rank& self) { round.join("rank " + std::to_string(self.id())).arrive_and_wait(); });
+  CHECK(round.phase() > 0);
+  CHECK_THROWS_WITH(rt.for_each(1, [&](range) { absent.arrive_and_wait(); }), says("task"));
+}
+
 TEST_CASE("when the run fails, a spawned member's wait ends") {
   const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
   runtime rt({.workers = 1});
