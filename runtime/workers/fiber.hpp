@@ -11,9 +11,9 @@
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
-#define __SANITIZE_ADDRESS__  // NOLINT(bugprone-reserved-identifier): GCC's spelling
+#define __SANITIZE_ADDRESS__  // GCC's spelling
 #elif __has_feature(thread_sanitizer) && !defined(__SANITIZE_THREAD__)
-#define __SANITIZE_THREAD__  // NOLINT(bugprone-reserved-identifier): GCC's spelling
+#define __SANITIZE_THREAD__  // GCC's spelling
 #endif
 #endif
 
@@ -28,7 +28,7 @@ struct exception_state {
   static exception_state& of_this_thread() noexcept;
 };
 
-class fiber {
+class alignas(64) fiber {
  public:
   /// Stands for the calling thread's own stack.
   fiber() noexcept;
@@ -62,7 +62,7 @@ class fiber {
     return std::move(stack_);
   }
 
-  /// What the stall report calls it.
+  /// What the stall report calls it. With the next three, it is all that a switch touches.
   std::size_t label = 0;
 
  private:

@@ -44,7 +44,7 @@ class stack_pool {
 };
 
 /// How far below its stack's end a fiber starts. Fibers that all started at the same place in a
-/// page would share a few sets of the cache.
-constexpr std::size_t stack_stagger(std::size_t serial) noexcept { return serial * 13 % 64 * 64; }
+/// page would share a few sets of the cache. The rest of that page holds the first frames.
+constexpr std::size_t stack_stagger(std::size_t serial) noexcept { return serial * 13 % 48 * 64; }
 
 }  // namespace lockstep::detail
