@@ -38,7 +38,8 @@ void lane::sort_by_sender() {
     parcels.emplace_back(header.to.sender,
                          std::span(payload - sizeof header, payload + header.bytes));
   });
-  std::ranges::stable_sort(parcels, {}, [](const auto& each) { return each.first; });
+  std::ranges::sort(parcels, {},
+                    [](const auto& each) { return std::pair(each.first, each.second.data()); });
   byte_buffer sorted;
   std::byte* at = sorted.extend(stream_.size());
   for (const auto& [sender, bytes] : parcels) at = std::ranges::copy(bytes, at).out;

@@ -11,9 +11,9 @@
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
-#define __SANITIZE_ADDRESS__  // GCC's spelling
+#define __SANITIZE_ADDRESS__ 1  // GCC's spelling
 #elif __has_feature(thread_sanitizer) && !defined(__SANITIZE_THREAD__)
-#define __SANITIZE_THREAD__  // GCC's spelling
+#define __SANITIZE_THREAD__ 1  // GCC's spelling
 #endif
 #endif
 
