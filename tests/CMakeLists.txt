@@ -13,8 +13,10 @@ function(lockstep_test name)
   cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE lockstep_test_main ${test_LIBRARIES})
-  target_compile_definitions(test_${name} PRIVATE ${test_DEFINITIONS}
-                             $<$<BOOL:${LOCKSTEP_SANITIZE}>:LOCKSTEP_TEST_SANITIZED>)
+  target_compile_definitions(test_${name} PRIVATE ${test_DEFINITIONS})
+  if(LOCKSTEP_SANITIZE)
+    target_compile_definitions(test_${name} PRIVATE LOCKSTEP_TEST_SANITIZED)
+  endif()
   target_compile_options(test_${name} PRIVATE -O1)
   lockstep_warnings(test_${name})
 
