@@ -4,12 +4,16 @@
 #include <cstddef>
 #include <cstring>
 #include <functional>
+#include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <lockstep/detail/inbox.hpp>
+#include <lockstep/error.hpp>
 #include <lockstep/rank.hpp>
 
 namespace lockstep {
@@ -19,6 +23,14 @@ template <class T>
 inline constexpr bool is_span = false;
 template <class T>
 inline constexpr bool is_span<std::span<T>> = true;
+
+/// Trivially copyable, but a copy would still point into the sender's memory.
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, std::size_t Extent>
+inline constexpr bool is_view<std::span<T, Extent>> = true;
+template <class Char, class Traits>
+inline constexpr bool is_view<std::basic_string_view<Char, Traits>> = true;
 
 /// A mailbox of spans sends and gives read-only ones.
 template <class T>
@@ -46,17 +58,22 @@ class mailbox final : private detail::inbox {
   using element = typename detail::message_traits<T>::element;
   static_assert(detail::plain_data<element> && alignof(element) <= detail::line_pair,
                 "messages are trivially copyable values, or spans of them");
+  static_assert(!detail::is_view<element>,
+                "this would send a view without its contents; use mailbox<std::span<const T>>");
 
  public:
   using value_type = typename detail::message_traits<T>::message;
 
-  explicit mailbox(rank& self) : inbox(self, kind) {}
+  explicit mailbox(rank& self) : inbox(self, kind), owner_(self.id()), senders_(self.size()) {}
 
   /// With a combiner, a superstep's messages arrive as one: they are folded from the left, in the
   /// order above, and count as the first sender's.
   mailbox(rank& self, std::function<T(const T&, const T&)> combiner)
     requires(!detail::is_span<T>)
-      : inbox(self, kind), combiner_(std::move(combiner)) {}
+      : inbox(self, kind),
+        owner_(self.id()),
+        senders_(self.size()),
+        combiner_(std::move(combiner)) {}
 
   /// Throws `error` if there is no such rank. A rank may send to itself.
   void send(std::size_t recipient, const value_type& message) {
@@ -72,12 +89,22 @@ class mailbox final : private detail::inbox {
 
   std::size_t size() const noexcept { return messages_.size(); }
   bool empty() const noexcept { return messages_.empty(); }
-  const value_type& operator[](std::size_t index) const noexcept { return messages_[index]; }
   const value_type* begin() const noexcept { return messages_.data(); }
   const value_type* end() const noexcept { return messages_.data() + size(); }
 
-  /// The messages from one rank.
-  std::span<const value_type> from(std::size_t sender) const noexcept {
+  /// Throws `error` if there are not so many messages.
+  const value_type& operator[](std::size_t index) const {
+    if (index >= size()) [[unlikely]] {
+      refuse("message", index, "it holds " + std::to_string(size()) + " since the last sync");
+    }
+    return messages_[index];
+  }
+
+  /// The messages from one rank. Throws `error` if there is no such rank.
+  std::span<const value_type> from(std::size_t sender) const {
+    if (sender >= senders_) [[unlikely]] {
+      refuse("mail from rank", sender, "the ranks are 0 to " + std::to_string(senders_ - 1));
+    }
     const range indexes = indexes_from(sender);
     return messages_.subspan(indexes.start(), indexes.size());
   }
@@ -93,6 +120,12 @@ class mailbox final : private detail::inbox {
   static constexpr std::size_t prefix = std::max(sizeof(std::size_t), alignof(element));
   static constexpr std::size_t padded(std::size_t length) noexcept {
     return (2 * prefix + length * sizeof(element) - 1) / prefix * prefix;
+  }
+
+  [[noreturn]] void refuse(const char* what, std::size_t number, const std::string& why) const {
+    throw error("rank " + std::to_string(owner_) + " asked a mailbox<" + std::string(kind.type) +
+                "> for " + what + " " + std::to_string(static_cast<std::ptrdiff_t>(number)) +
+                ", but " + why);
   }
 
   void before_delivery() noexcept override {
@@ -132,6 +165,8 @@ class mailbox final : private detail::inbox {
     messages_ = spans_;
   }
 
+  std::size_t owner_;
+  std::size_t senders_;
   std::span<const value_type> messages_;
   std::vector<std::span<const element>> spans_;
   std::function<T(const T&, const T&)> combiner_;

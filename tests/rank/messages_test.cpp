@@ -167,6 +167,8 @@ TEST_CASE("misuse of mailboxes and arrays is named") {
     return message_of([&] { rt.run(2, body); });
   };
   CHECK_THAT(on_two([](rank& self) { mailbox<int>(self).send(2, 0); }), says("reach rank 2"));
+  CHECK_THAT(on_two([](rank& self) { mailbox<int>(self).from(2); }), says("mail from rank 2"));
+  CHECK_THAT(on_two([](rank& self) { return mailbox<int>(self)[0]; }), says("but it holds 0"));
   CHECK_THAT(on_two([](rank& self) { distributed_array<int>(self, 3).put(1, 3, 0); }),
              says("at index 3"));
   CHECK_THAT(on_two([](rank& self) {
