@@ -58,7 +58,7 @@ class dynamic_reduction {
     dynamic_barrier::member member_;
   };
 
-  /// For vectors of `size` values.
+  /// For vectors of `size` values. Throws `error` for a size or an option out of range.
   explicit dynamic_reduction(std::size_t size, const dynamic_options& options = {},
                              completion on_completion = {});
 

@@ -2,7 +2,10 @@
 // the cells of those who took part, so a straggler can neither leak into a phase nor see one torn.
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,6 +23,12 @@ using detail::dynamic_core;
 // Values per pass over the members: enough to vectorise, and few enough that a hundred members'
 // blocks stay in the L2 cache from scaling to handing out.
 constexpr std::size_t block = 512;
+
+// `std::to_string` would show -1e-9 as -0.000000, and 1e301 with 302 digits.
+std::string shortest_text(double value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+}
 
 template <class Real>
 struct cell {
@@ -82,6 +91,10 @@ dynamic_reduction<Real>::dynamic_reduction(std::size_t size, const dynamic_optio
                                            completion on_completion)
     : size_(size),
       barrier_(std::make_shared<dynamic_core>(options, averaging<Real>(std::move(on_completion)))) {
+  if (size > PTRDIFF_MAX / sizeof(Real)) {
+    throw error("a dynamic_reduction cannot be of " +
+                std::to_string(static_cast<std::ptrdiff_t>(size)) + " values");
+  }
 }
 
 template <class Real>
@@ -98,7 +111,7 @@ arrival dynamic_reduction<Real>::member::arrive(std::span<const Real> values, do
                 " values to a dynamic_reduction of " + std::to_string(own.values.size()));
   }
   if (std::isnan(weight) || weight < 0 || weight > max_weight) {
-    throw error("member \"" + seat.name + "\" handed in a weight of " + std::to_string(weight) +
+    throw error("member \"" + seat.name + "\" handed in a weight of " + shortest_text(weight) +
                 " to a dynamic_reduction; it must be from 0 to 1e300");
   }
   member_.core_->check_may_arrive(seat);  // until then the cell may be the completion's

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <utility>
 
 #include "sync/dynamic_core.hpp"
 
@@ -80,7 +81,11 @@ arrival dynamic_core::arrive_and_wait(dynamic_seat& seat) {
   const state seen = gate_.pay(seat.step);
   const arrival mine = note_arrival(seat);
   after_paying(seat, phase, seen);
-  if (!seat.knows_due_began) seat.knows_due_began = wait_for_start(phase + 1, never);
+  if (seat.knows_due_began) {
+    offer_turn();
+  } else {
+    seat.knows_due_began = wait_for_start(phase + 1, never);
+  }
   return mine;
 }
 
@@ -182,23 +187,45 @@ void dynamic_core::cut_and_close(std::uint64_t phase, closed_by cause) {
   if (last) close(*last);
 }
 
+// For a wait that need not block. A member that is alone, or is its own quorum, never blocks, and
+// would otherwise starve its worker's other fibers and never learn that its run has failed.
+inline void dynamic_core::offer_turn() {
+  if (this_thread.hook == nullptr) return;
+  bool was_asked = false;
+  asleep_.sleep([&] { return std::exchange(was_asked, true); }, never);
+}
+
 bool dynamic_core::wait(dynamic_seat& seat, deadline until) {
-  if (seat.knows_due_began) return true;
-  if (time_limit_ && seat.last && seat.last->took_part()) {
-    const std::uint64_t phase = seat.last->phase;
-    // An early arrival has no cutoff until its phase begins.
-    if (this->phase() < phase && !wait_for_start(phase, until)) return false;
-    const deadline cutoff = cutoff_.load();
-    if (cutoff < until && !wait_for_start(seat.due, cutoff)) {
-      cut_and_close(phase, closed_by::deadline);
-    }
+  if (seat.knows_due_began) {
+    offer_turn();
+    return true;
   }
-  seat.knows_due_began = wait_for_start(seat.due, until);
+  seat.knows_due_began =
+      time_limit_ ? wait_keeping_time(seat.due, until) : wait_for_start(seat.due, until);
   return seat.knows_due_began;
+}
+
+// The waiter keeps the time of every phase before its own, as those who arrived may all have left.
+bool dynamic_core::wait_keeping_time(std::uint64_t due, deadline until) {
+  for (std::uint64_t now = phase(); now < due; now = phase()) {
+    const deadline cutoff = std::min(cutoff_.load(), until);
+    if (!wait_for_start(now + 1, cutoff)) {
+      if (cutoff == until) return false;
+      cut_and_close(now, closed_by::deadline);
+      if (!wait_for_start(now + 1, until)) return false;
+    }
+    if (now + 1 == due) return true;
+  }
+  offer_turn();
+  return true;
 }
 
 bool dynamic_core::wait_for_start(std::uint64_t phase, deadline until) {
   const auto has_begun = [this, phase] { return this->phase() >= phase; };
+  if (this_thread.hook != nullptr && has_begun()) {
+    offer_turn();
+    return true;
+  }
   return glance(has_begun, crowd_.load()) || wait_longer(phase, until);
 }
 
@@ -219,7 +246,9 @@ bool dynamic_core::wait_longer(std::uint64_t phase, deadline until) {
     return gate_.phase_of(seen) >= phase || seen.is_broken();
   };
   const bool has_time = until == never || clock::now() < until;
-  if (has_time && !linger_and_learn(has_moved)) {
+  if (!has_time) {
+    offer_turn();
+  } else if (!linger_and_learn(has_moved)) {
     // An observer may wait through many phases, and only one that stands still is a stall.
     for (bool is_over = false; !is_over;) {
       const std::uint64_t watched = this->phase();

@@ -111,6 +111,8 @@ class dynamic_core {
   std::optional<state> pay(const dynamic_seat& seat) noexcept;
   bool close(state seen, const dynamic_seat* closer = nullptr);
   void complete(std::uint64_t phase, bool is_changed);
+  void offer_turn();
+  bool wait_keeping_time(std::uint64_t due, deadline until);
   bool linger_and_learn(function_ref<bool()> ready);
   bool wait_longer(std::uint64_t phase, deadline until);
   void cut_and_close(std::uint64_t phase, closed_by cause);

@@ -228,6 +228,38 @@ TEST_CASE("a deadline closes a phase although only fibers wait, and a task may n
   CHECK_THROWS_WITH(rt.for_each(1, [&](range) { absent.arrive_and_wait(); }), says("task"));
 }
 
+TEST_CASE("a member that never has to wait still learns that the run has failed") {
+  const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
+  runtime rt({.workers = 1});
+  dynamic_barrier round({.quorum = GENERATE(0U, 1U)});
+  std::string told;
+  const auto for_ever = [&](auto& member) {
+    told = message_of([&] {
+      while (true) member.arrive_and_wait();
+    });
+  };
+  const auto body = [&](rank& self) {
+    spawn(self, round.join("alone"), for_ever, where);
+    round.observe(3);
+    throw std::domain_error("the rank's");
+  };
+  CHECK_THROWS_AS(rt.run(body), std::domain_error);
+  CHECK_THAT(told, says("rank 0 failed"));
+}
+
+TEST_CASE("a fiber that polls a dynamic barrier lets the others arrive") {
+  runtime rt({.workers = 1});
+  dynamic_barrier round;
+  int fruitless = 0;
+  rt.run(3, [&](rank& self) {
+    auto member = round.join(std::to_string(self.id()));
+    self.sync();
+    member.arrive();
+    while (!member.wait_for(0s) && fruitless < 100) ++fruitless;
+  });
+  CHECK(fruitless < 100);
+}
+
 TEST_CASE("when the run fails, a spawned member's wait ends") {
   const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
   runtime rt({.workers = 1});

@@ -137,6 +137,17 @@ TEST_CASE("a deadline closes the phase, however the arrivals are tiered") {
   CHECK(took_part == std::vector<std::size_t>{all.size(), 1});
 }
 
+TEST_CASE("a member that waits for a later phase keeps the deadline of this one") {
+  lines log;
+  dynamic_barrier round({.deadline = 1ms}, into(log));
+  const auto stuck = round.join("stuck");
+  round.join("a").arrive();
+  auto again = round.join("a");
+  again.arrive();
+  REQUIRE(again.wait_for(10s));
+  CHECK(log == lines{"0: a -stuck (deadline)", "1: a -stuck (deadline)"});
+}
+
 TEST_CASE("tiers let one arrival a package through to the gate") {
   detail::dynamic_tiers tiers{layout(big_server())};
   constexpr std::uint32_t members = 1000;
@@ -243,8 +254,9 @@ TEST_CASE("a reduction gives the weighted mean of those who took part") {
   CHECK(a.wait().total_weight == 4);
 
   CHECK_THROWS_WITH(b.arrive(values{1}), says("1 values to a dynamic_reduction of 2"));
-  CHECK_THROWS_WITH(b.arrive(values{1, 1}, -1), says("weight"));
+  CHECK_THROWS_WITH(b.arrive(values{1, 1}, -1e-9), says("weight of -1e-09"));
   CHECK_THROWS_WITH(b.arrive(values{1, 1}, NAN), says("weight"));
+  CHECK_THROWS_WITH(dynamic_reduction<double>(SIZE_MAX), says("cannot be of -1 values"));
 }
 
 TEST_CASE("a reduction adds in the fixed tree over names, whatever the order of arrival") {
