@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(TBB 2021.5 REQUIRED)
 find_package(hwloc REQUIRED)
+find_package(hwy 1.0 CONFIG REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 
 lockstep_library(lockstep lockstep
@@ -58,4 +59,5 @@ target_include_directories(lockstep
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lockstep PUBLIC Threads::Threads PRIVATE TBB::tbb hwloc::hwloc Boost::context)
+target_link_libraries(lockstep PUBLIC Threads::Threads
+                      PRIVATE TBB::tbb hwloc::hwloc hwy::hwy Boost::context)
