@@ -10,6 +10,9 @@
 #include <lockstep/numa_array.hpp>
 #include <lockstep/operations.hpp>
 #include <lockstep/rank.hpp>
+#include <lockstep/sparse_vector.hpp>
+#include <lockstep/group.hpp>
+#include <lockstep/pending.hpp>
 #include <lockstep/runtime.hpp>
 #include <lockstep/sense_barrier.hpp>
 #include <lockstep/spawn.hpp>

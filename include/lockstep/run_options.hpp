@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <stop_token>
 
+#include <lockstep/collective_options.hpp>
+
 namespace lockstep {
 
 struct run_options {
@@ -13,6 +15,8 @@ struct run_options {
   /// A request makes every rank unwind from its next collective call or wait, and `run` throw
   /// `cancelled`.
   std::stop_token stop = {};
+
+  collective_options collectives = {};
 };
 
 }  // namespace lockstep

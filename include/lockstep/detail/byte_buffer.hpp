@@ -27,6 +27,16 @@ class byte_buffer {
     return data() + std::exchange(size_, size_ + count);
   }
 
+  /// As scratch memory: the contents are kept only if there were enough bytes already, and then
+  /// nothing is written, so that other cores keep their copy of the pointer.
+  std::byte* at_least(std::size_t count) {
+    if (count > size_) [[unlikely]] {
+      clear();
+      extend(count);
+    }
+    return data();
+  }
+
  private:
   static constexpr std::align_val_t alignment{line_pair};
   struct release {

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <lockstep/operations.hpp>
+#include <lockstep/detail/opcode.hpp>
 
 namespace lockstep::detail {
 
@@ -20,14 +20,9 @@ decltype(auto) call_one_copy(F& callable, Args... args) {
   return callable(std::move(args)...);
 }
 
-template <class Operation>
-concept built_in_operation =
-    std::is_same_v<Operation, sum_operation> || std::is_same_v<Operation, product_operation> ||
-    std::is_same_v<Operation, min_operation> || std::is_same_v<Operation, max_operation>;
-
 template <class T, class Operation>
 T combine(Operation& operation, T left, T right) {
-  if constexpr (std::is_arithmetic_v<T> && built_in_operation<std::remove_const_t<Operation>>) {
+  if constexpr (std::is_arithmetic_v<T> && opcode_of<std::remove_const_t<Operation>> != opcode::own) {
     return operation(left, right);  // a single instruction, with nothing to fuse
   } else {
     const auto as_t = [&operation](T a, T b) {

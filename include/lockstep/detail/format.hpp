@@ -1,6 +1,9 @@
 #pragma once
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace lockstep::detail {
 
@@ -31,5 +34,21 @@ constexpr bool is_narrow(format type) noexcept { return type >= format::float16;
 /// A narrow type says which it is in a static member `format`.
 template <class T>
 concept narrow_type = is_narrow(T::format);
+
+template <class T>
+constexpr format format_of() noexcept {
+  if constexpr (narrow_type<T>) {
+    return T::format;
+  } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8) {
+    const format smallest = std::is_signed_v<T> ? format::int8 : format::uint8;
+    return static_cast<format>(static_cast<int>(smallest) + std::countr_zero(sizeof(T)));
+  } else if constexpr (std::is_same_v<T, std::byte>) {
+    return format::uint8;
+  } else if constexpr (std::is_same_v<T, float>) {
+    return format::float32;
+  } else {
+    return std::is_same_v<T, double> ? format::float64 : format::none;
+  }
+}
 
 }  // namespace lockstep::detail

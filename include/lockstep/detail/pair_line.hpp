@@ -15,12 +15,12 @@ namespace lockstep::detail {
 /// Odd and even calls use different slots, because a rank can be at most one call ahead.
 class alignas(line_pair) pair_line {
  public:
-  /// The call's number above the top half of its signature. Equal notes are matching calls.
+  /// The end of the meeting's number above most of its signature. Equal notes are matching calls.
   static constexpr std::uint64_t note(std::uint64_t call, std::uint64_t signature) noexcept {
-    return call << 32 | signature >> 32;
+    return call << 56 | signature >> 8;
   }
   static constexpr bool is_same_call(std::uint64_t a, std::uint64_t b) noexcept {
-    return a >> 32 == b >> 32;
+    return a >> 56 == b >> 56;
   }
 
   struct slot {

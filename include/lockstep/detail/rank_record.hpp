@@ -1,16 +1,19 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include <lockstep/detail/collective_call.hpp>
 
 namespace lockstep::detail {
 
-/// A rank's latest collective call, for errors and stall reports. Only that rank writes it. All is
-/// relaxed: a meeting orders it for those who report a mismatch, and a stalled rank is not writing.
+/// A rank's latest collective call in one group, for errors and stall reports. Only that rank writes
+/// it. Whoever has read `calls` sees the rest as of that call, or later.
 class rank_record {
  public:
+  static constexpr std::size_t no_root = SIZE_MAX;
+
   /// Returns the call's number, counted from 1.
   std::uint64_t begin(const collective_call& call, call_site site) noexcept {
     call_.store(&call, relaxed);
@@ -18,6 +21,17 @@ class rank_record {
     line_.store(site.line, relaxed);
     return increment(calls_);
   }
+
+  /// The same, for a call with buffers.
+  std::uint64_t begin(const collective_call& call, call_site site, std::size_t count,
+                      std::size_t root) noexcept {
+    count_.store(count, relaxed);
+    root_.store(root, relaxed);
+    return begin(call, site);
+  }
+  std::size_t count() const noexcept { return count_.load(relaxed); }
+  std::size_t root() const noexcept { return root_.load(relaxed); }
+
   /// Which mailboxes and arrays the rank holds. `newest` describes the last of them.
   void hold(std::size_t count, const collective_call* newest, std::uint64_t signature) noexcept {
     endpoints_.store(count, relaxed);
@@ -31,7 +45,7 @@ class rank_record {
 
   void end_superstep() noexcept { increment(superstep_); }
 
-  std::uint64_t calls() const noexcept { return calls_.load(relaxed); }
+  std::uint64_t calls() const noexcept { return calls_.load(std::memory_order_acquire); }
   std::uint64_t superstep() const noexcept { return superstep_.load(relaxed); }
   const collective_call& call() const noexcept { return *call_.load(relaxed); }
   call_site site() const noexcept { return {file_.load(relaxed), line_.load(relaxed)}; }
@@ -41,7 +55,7 @@ class rank_record {
 
   static std::uint64_t increment(std::atomic<std::uint64_t>& count) noexcept {
     const std::uint64_t next = count.load(relaxed) + 1;
-    count.store(next, relaxed);
+    count.store(next, std::memory_order_release);  // for `calls`
     return next;
   }
 
@@ -53,6 +67,8 @@ class rank_record {
   std::atomic<std::uint64_t> sync_signature_ = 0;
   std::atomic<std::size_t> endpoints_ = 0;
   std::atomic<const collective_call*> newest_endpoint_ = nullptr;
+  std::atomic<std::size_t> count_ = 0;
+  std::atomic<std::size_t> root_ = no_root;
 };
 
 }  // namespace lockstep::detail

@@ -56,6 +56,7 @@ class wait_hook;
 struct thread_state {
   bool in_task = false;
   bool has_fibers = false;  // then a waiter switches at once, and never spins
+  bool has_chores = false;  // then a waiter does those rather than linger
   std::uint32_t spins_to_skip = 0;
   std::uint32_t failed_spins = 0;
   deadline no_yields_before = {};

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+
+#include <lockstep/detail/collective_call.hpp>
+#include <lockstep/detail/first_failure.hpp>
+#include <lockstep/detail/pair_line.hpp>
+#include <lockstep/detail/rank_record.hpp>
+#include <lockstep/detail/request.hpp>
+#include <lockstep/pending.hpp>
+#include <lockstep/sparse_vector.hpp>
+
+namespace lockstep::detail {
+
+class cohort;
+struct crew;
+class team;
+
+/// One rank's place in one group. The quickest meetings are inline.
+///
+/// Those that return `bool` give false if the run has failed and the rank is unwinding already.
+class membership {
+ public:
+  membership(std::shared_ptr<cohort> group, std::size_t id);
+  membership(membership&&) noexcept = default;
+  membership& operator=(membership&&) noexcept = default;
+
+  std::size_t id() const noexcept { return id_; }
+  std::size_t size() const noexcept { return size_; }
+  std::size_t rank_of(std::size_t member) const;
+  team& players() const noexcept;
+  crew& local() const noexcept { return *crew_; }
+
+  void meet(const collective_call& call, call_site site) {
+    begin(call, site);
+    if (pair_ != nullptr) {
+      meet_as_pair(call.signature);
+    } else {
+      meet_in_tree(call, nullptr, nullptr);
+    }
+  }
+
+  void sync(call_site site) {
+    if (record_->sync_signature() != 0) {
+      begin(sync_call, site);
+      sync_and_deliver();
+    } else {
+      meet(sync_call, site);
+    }
+    record_->end_superstep();
+  }
+
+  template <class T, class Operation>
+  T all_reduce(T value, Operation& operation, call_site site) {
+    const collective_call& call = reduction_call<pattern::none, T, Operation>;
+    begin(call, site);
+    if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
+      if (pair_ != nullptr) {
+        const std::uint64_t number = pair_meetings_ + 1;
+        std::memcpy(&pair_->of(id_, number).value, &value, sizeof(T));
+        if (!meet_as_pair(call.signature)) return value;
+        const T other = load_bytes<T>(&pair_->of(1 - id_, number).value);
+        return combine(operation, id_ == 0 ? value : other, id_ == 0 ? other : value);
+      }
+    }
+    if (pair_ == nullptr || meet_as_pair(call.signature)) {
+      meet_in_tree(call, static_cast<void*>(&value), static_cast<void*>(&operation));
+    }
+    return value;
+  }
+
+  void collect(const request& asked);
+  pending start(const request& asked);
+  template <class Real>
+  void add_up(sparse_vector<Real>& vector, call_site site);
+  membership split(std::int64_t colour, call_site site);
+  std::int64_t numa_node() const;
+  void yield();
+
+ private:
+  class delegation;
+
+  void check_caller() const {
+    if (this_thread.in_task || cohort_ == nullptr) [[unlikely]] {
+      refuse_caller();
+    }
+  }
+  void begin(const collective_call& call, call_site site) {
+    check_caller();
+    record_->begin(call, site);
+  }
+
+  bool meet_as_pair(std::uint64_t signature) {
+    if (failure_->has_happened()) [[unlikely]] {
+      return abandon();
+    }
+    const std::uint64_t number = ++pair_meetings_;
+    const std::uint64_t note = pair_line::note(number, signature);
+    pair_->of(id_, number).note = note;
+    pair_->asleep().wake_all();
+    const auto& other = pair_->of(1 - id_, number).note;
+    return glance([&] { return other == note; }, crowd_) || await_pair(note);
+  }
+  bool await_pair(std::uint64_t note);
+  void meet_in_tree(const collective_call& call, void* value, void* operation);
+  void sync_and_deliver();
+
+  bool may_begin();
+  template <class Lead>
+  bool attend(std::uint64_t signature, const Lead& lead);
+  template <class Step>
+  bool or_fail(const Step& step);
+  bool abandon();
+  [[noreturn]] void refuse_caller() const;
+
+  std::shared_ptr<cohort> cohort_;
+  crew* crew_;
+  const first_failure* failure_;
+  rank_record* record_;
+  pair_line* pair_;  // if the group is two ranks on two workers
+  std::uint64_t pair_meetings_ = 0;
+  std::size_t id_;
+  std::size_t size_;
+  crowding crowd_;
+};
+
+}  // namespace lockstep::detail

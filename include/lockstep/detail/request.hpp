@@ -1,0 +1,54 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <type_traits>
+
+#include <lockstep/detail/collective_call.hpp>
+#include <lockstep/detail/rank_record.hpp>
+
+namespace lockstep::detail {
+
+template <class Range>
+using item_of = std::ranges::range_value_t<Range>;
+
+template <class Range>
+concept input_buffer = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
+                       plain_data<item_of<Range>>;
+
+/// Writable, and not a temporary that owns its items.
+template <class Range>
+concept output_buffer =
+    input_buffer<Range> && std::ranges::borrowed_range<Range> &&
+    !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<Range>>>;
+
+template <class Out, class In>
+concept output_for = output_buffer<Out> && std::same_as<item_of<Out>, item_of<In>>;
+
+/// What a collective takes as one value. A `std::array` is one, and a span is not.
+template <class T>
+concept single_value = plain_data<T> && !std::is_array_v<T> && !std::ranges::borrowed_range<T>;
+
+/// What it takes as both its input and its output.
+template <class Range>
+concept in_place_buffer = output_buffer<Range> && !single_value<std::remove_cvref_t<Range>>;
+
+/// One rank's arguments to a collective over buffers, not yet checked.
+struct request {
+  const collective_call& call;
+  call_site site;
+  const void* in;
+  std::size_t in_items;
+  void* out;
+  std::size_t out_items;
+  std::size_t root = rank_record::no_root;
+  /// Each rank's share of a buffer that is divided unevenly. Of the input, for `all_to_all`.
+  std::optional<std::span<const std::size_t>> counts = {};
+  std::span<const std::size_t> receive_counts = {};
+  void* operation = nullptr;
+};
+
+}  // namespace lockstep::detail
