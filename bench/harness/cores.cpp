@@ -67,7 +67,7 @@ distance distance_between(double before, double after) {
   const auto classify = [](double seconds) {
     if (seconds == 0) return distance::near;
     if (seconds < 50e-9) return distance::siblings;
-    return seconds < 250e-9 ? distance::near : distance::far;
+    return seconds < 150e-9 ? distance::near : distance::far;
   };
   return classify(before) == classify(after) ? classify(before) : distance::moving;
 }
