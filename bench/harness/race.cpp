@@ -27,12 +27,17 @@ void run_race(benchmark::State& state, const race& event, std::vector<results>& 
     // Whoever goes after another finds the caches and the clock speed as that one left them.
     std::ranges::shuffle(order, random);
     round timed{.costs = std::vector<double>(order.size()), .round_trip = round_trip_seconds()};
-    for (const std::size_t each : order) timed.costs[each] = table.contenders[each].measure();
+    timed.iterations.resize(order.size());
+    for (const std::size_t each : order) {
+      const contender& next = table.contenders[each];
+      timed.costs[each] = next.measure();
+      if (next.iteration) timed.iterations[each] = next.iteration();
+    }
     timed.cores = distance_between(timed.round_trip, round_trip_seconds());
     state.SetIterationTime(event.unit == unit::seconds ? timed.costs.front() : 0);
     table.rounds.push_back(std::move(timed));
   }
-  for (contender& each : table.contenders) each.measure = nullptr;
+  for (contender& each : table.contenders) each.measure = each.iteration = nullptr;
   finished.push_back(std::move(table));
 }
 

@@ -25,6 +25,13 @@ struct contender {
 
   /// The least ratio that Lockstep aims for.
   std::optional<double> target = std::nullopt;
+
+  /// Whether the target is judged on the rounds with near cores alone.
+  bool target_needs_near_cores = false;
+
+  /// Where the cost is that of one call in a loop: what a whole iteration cost in the round just
+  /// measured. It shows work that a contender only moves out of the call.
+  std::function<double()> iteration = nullptr;
 };
 
 enum class unit { seconds, bytes };

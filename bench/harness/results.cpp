@@ -47,6 +47,19 @@ std::optional<double> ratio(const results& race, std::size_t index, std::optiona
   return median(race, cores, [&](const round& r) { return r.costs[index] / r.costs[rival]; });
 }
 
+double iteration(const results& race, std::size_t index) {
+  return median(race, {}, [&](const round& each) { return each.iterations[index]; }).value_or(0);
+}
+
+std::optional<double> iteration_ratio(const results& race, std::size_t index) {
+  const std::size_t rival = rival_of(race, index);
+  if (rival == index || iteration(race, rival) == 0) return std::nullopt;
+  return median(race, {},
+                [&](const round& r) { return r.iterations[index] / r.iterations[rival]; });
+}
+
+bool has_iterations(const results& race) { return iteration(race, 0) > 0; }
+
 std::string show(double value, unit kind) {
   if (kind == unit::bytes) return fmt::format("{:.0f} MiB", value / (1 << 20));
   if (value < 1e-6) return fmt::format("{:.1f} ns", value * 1e9);
@@ -56,6 +69,16 @@ std::string show(double value, unit kind) {
 
 std::string show(std::optional<double> times) { return times ? fmt::format("{:.2f}", *times) : ""; }
 
+std::string verdict(const results& race, std::size_t index) {
+  const contender& each = race.contenders[index];
+  if (!each.target || rival_of(race, index) == index) return "";
+  const bool near = each.target_needs_near_cores;
+  const auto judged = ratio(race, index, near ? std::optional(distance::near) : std::nullopt);
+  const char* outcome = "no such rounds";
+  if (judged) outcome = *judged >= *each.target ? "met" : "MISSED";
+  return fmt::format("  target {:.2f}{}: {}", *each.target, near ? " when near" : "", outcome);
+}
+
 void print_race(const results& race) {
   const double trip = median(race, {}, [](const round& r) { return r.round_trip; }).value_or(0);
   fmt::print("\n{} ({} rounds, round trip {})\n  {:<36}{:>11}{:>8}", race.race, race.rounds.size(),
@@ -64,6 +87,7 @@ void print_race(const results& race) {
     const auto count = std::ranges::count(race.rounds, cores, &round::cores);
     fmt::print("{:>13}", fmt::format("{} ({})", name_of(cores), count));
   }
+  if (has_iterations(race)) fmt::print("{:>12}{:>8}", "iteration", "ratio");
   fmt::print("\n");
 
   for (std::size_t index = 0; index < race.contenders.size(); ++index) {
@@ -74,11 +98,12 @@ void print_race(const results& race) {
     for (const distance cores : steady_distances) {
       line += fmt::format("{:>13}", show(ratio(race, index, cores)));
     }
-    if (!each.against.empty()) line += "  against " + each.against;
-    if (each.target && overall) {
-      line += fmt::format("  target {:.2f}: {}", *each.target,
-                          *overall >= *each.target ? "met" : "MISSED");
+    if (has_iterations(race)) {
+      line += fmt::format("{:>12}{:>8}", show(iteration(race, index), race.unit),
+                          show(iteration_ratio(race, index)));
     }
+    if (!each.against.empty()) line += "  against " + each.against;
+    line += verdict(race, index);
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }
@@ -92,12 +117,15 @@ nlohmann::json json_of(const results& race) {
       each["ratio"] = *overall;
     }
     if (const auto target = race.contenders[index].target) each["target"] = *target;
+    if (race.contenders[index].target_needs_near_cores) each["target_cores"] = "near";
+    if (has_iterations(race)) each["iteration"] = iteration(race, index);
     contenders.push_back(each);
   }
   nlohmann::json rounds;
   for (const round& each : race.rounds) {
     rounds.push_back(
         {{"costs", each.costs}, {"round_trip", each.round_trip}, {"cores", name_of(each.cores)}});
+    if (has_iterations(race)) rounds.back()["iterations"] = each.iterations;
   }
   return {{"name", race.race},
           {"unit", race.unit == unit::seconds ? "seconds" : "bytes"},
@@ -110,7 +138,8 @@ nlohmann::json json_of(const results& race) {
 void print_table(const std::vector<results>& races) {
   fmt::print(
       "\nA ratio is a contender's cost over the first one's, as the median over rounds: above 1, "
-      "the first is better.\nThe last columns take only the rounds in which the two first cores "
+      "the first is better.\nThe columns near, far and siblings take only the rounds in which the "
+      "two first cores "
       "were that far apart.\n");
   for (const results& race : races) print_race(race);
 }

@@ -12,6 +12,7 @@ struct round {
   std::vector<double> costs;  // by contender
   double round_trip = 0;
   distance cores = distance::moving;
+  std::vector<double> iterations = {};  // by contender, and zero for one that reports none
 };
 
 struct results {
