@@ -101,6 +101,7 @@ class indexed_barrier {
     const auto ticket = count_in(visit.place(), index);
     if (!ticket.is_over) core_.wait(ticket.phase, until);
     confirm(visit.place());
+    core_.offer_turn_if_alone();
   }
 
   void finish(const arrival_token& token, detail::deadline until) const;

@@ -101,6 +101,11 @@ void barrier_core::sleep(phase awaited, function_ref<bool()> has_moved, deadline
   break_phase(awaited, reason::timed_out, "a wait timed out");
 }
 
+void barrier_core::offer_turn() {
+  bool was_asked = false;
+  sleep(gate_.read().phase(), [&] { return std::exchange(was_asked, true); }, never);
+}
+
 void barrier_core::wait_longer(phase awaited, deadline until) {
   const auto has_moved = [&] {
     const gate::state seen = gate_.read();

@@ -41,6 +41,7 @@ void indexed_barrier::finish(const arrival_token& token, detail::deadline until)
   if (arrivals == detail::gate::phases_before(detail::gate::next(token.phase_))) {
     confirm(visit.place());
   }
+  core_.offer_turn_if_alone();
 }
 
 detail::barrier_core::ticket indexed_barrier::count_in_tree(std::size_t index) {

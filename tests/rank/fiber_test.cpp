@@ -162,6 +162,26 @@ TEST_CASE("a fiber's timed wait runs out while its worker waits for something el
   CHECK_THAT(message, says("timed out"));
 }
 
+TEST_CASE("a rank that is alone at a fixed barrier lets others run, and sees them fail") {
+  const int form = GENERATE(0, 1, 2, 3);
+  runtime rt({.workers = 1});
+  barrier<> anonymous(2);
+  anonymous.arrive_and_drop();
+  sense_barrier indexed(1);
+  int crossings = 0;
+  const auto body = [&](rank& self) {
+    if (self.id() == 1) throw std::domain_error("the other's");
+    for (; crossings < 100; ++crossings) {
+      if (form == 0) anonymous.arrive_and_wait();
+      if (form == 1) anonymous.wait(anonymous.arrive());
+      if (form == 2) indexed.arrive_and_wait(0);
+      if (form == 3) indexed.wait(indexed.arrive(0));
+    }
+  };
+  CHECK_THROWS_AS(rt.run(2, body), std::domain_error);
+  CHECK(crossings < 100);
+}
+
 TEST_CASE("a spawned member runs beside the ranks, and fails alone") {
   const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
   const std::size_t ranks = GENERATE(1U, 2U, 5U);

@@ -21,6 +21,7 @@ class anonymous_barrier {
     const auto visit = core_.seats().enter();
     core_.refuse_tasks();
     core_.wait(awaited, until);
+    core_.offer_turn_if_alone();
   }
 
   void arrive_and_wait(deadline until) {
@@ -28,6 +29,7 @@ class anonymous_barrier {
     core_.refuse_tasks();
     const auto ticket = count_in(visit.place(), 1);
     if (!ticket.is_over) core_.wait(ticket.phase, until);
+    core_.offer_turn_if_alone();
   }
 
  private:

@@ -63,6 +63,14 @@ class barrier_core {
     if (!glance(has_moved, crowd_) || seen.is_broken()) wait_longer(awaited, until);
   }
 
+  /// Call after a wait. A participant that is alone never blocks, and would otherwise starve its
+  /// worker's other fibers and never learn that its run has failed.
+  void offer_turn_if_alone() {
+    if (this_thread.hook != nullptr && expected() == 1) [[unlikely]] {
+      offer_turn();
+    }
+  }
+
   void refuse_tasks() {
     if (this_thread.in_task) [[unlikely]] {
       misuse(
@@ -93,6 +101,7 @@ class barrier_core {
   void close(const gate::arrival& mine);
   void wait_longer(phase awaited, deadline until);
   void sleep(phase awaited, function_ref<bool()> has_moved, deadline until);
+  void offer_turn();
   void report_stall(phase awaited);
   absence absence_in(gate::state seen);
   void break_phase(std::optional<phase> only, broken_barrier::reason cause, std::string_view why);
