@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <exception>
 
 namespace lockstep::detail {
 
@@ -72,8 +73,18 @@ void post_office::before_delivery(std::size_t rank) noexcept {
   for (endpoint* const end : holdings_[rank].ends) end->before_delivery();
 }
 
+// The rank may catch what a combiner throws, so no mailbox is left half delivered.
 void post_office::after_delivery(std::size_t rank) {
-  for (endpoint* const end : holdings_[rank].ends) end->after_delivery();
+  std::exception_ptr failure;
+  for (endpoint* const end : holdings_[rank].ends) {
+    try {
+      end->after_delivery();
+    } catch (...) {
+      end->before_delivery();
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 void post_office::seal(std::size_t worker) {

@@ -161,6 +161,21 @@ TEST_CASE("a failure at any rank and superstep of a program with mail ends it by
   }
 }
 
+TEST_CASE("a combiner that throws empties its own mailbox and no other") {
+  runtime rt({.workers = 1});
+  rt.run([](rank& self) {
+    mailbox<int> failing(self, [](int, int) -> int { throw std::domain_error("combiner"); });
+    mailbox<int> plain(self);
+    failing.send(0, 1);
+    failing.send(0, 2);
+    plain.send(0, 3);
+    CHECK_THROWS_AS(self.sync(), std::domain_error);
+    CHECK(failing.from(0).empty());
+    REQUIRE(plain.from(0).size() == 1);
+    CHECK(plain[0] == 3);
+  });
+}
+
 TEST_CASE("misuse of mailboxes and arrays is named") {
   runtime rt({.workers = GENERATE(1U, 2U)});
   const auto on_two = [&](const std::function<void(rank&)>& body) {
