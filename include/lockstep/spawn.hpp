@@ -18,10 +18,14 @@ enum class spawn_on {
 /// A handle to a spawned member. Dropping it neither stops the member nor waits for it.
 class spawned {
  public:
+  // There are no moves, so that no handle is ever empty.
+  spawned(const spawned&) = default;
+  spawned& operator=(const spawned&) = default;
+
   bool has_ended() const noexcept;
 
   /// Waits for the member to end, and returns its exception, or null if its body returned. Any rank
-  /// or thread may call it, during the run or afterwards.
+  /// or thread may call it, during the run or afterwards. Like a barrier's wait, it throws if the caller's run fails first.
   std::exception_ptr wait() const;
 
  private:

@@ -215,6 +215,16 @@ TEST_CASE("a spawned member runs beside the ranks, and fails alone") {
   CHECK(stragglers == ranks);
 }
 
+TEST_CASE("a spawned member's handle still works after it is moved from") {
+  runtime rt({.workers = 1});
+  std::vector<spawned> handles;
+  rt.run([&](rank& self) { handles.push_back(spawn(self, 0, [](int) {})); });
+  const std::vector<spawned> taken(std::move_iterator(handles.begin()),
+                                   std::move_iterator(handles.end()));
+  CHECK(taken[0].has_ended());
+  CHECK(handles[0].wait() == nullptr);
+}
+
 TEST_CASE("ranks and spawned members average at a dynamic barrier, and one that throws leaves it") {
   const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
   runtime rt({.workers = GENERATE(1U, 3U)});
