@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -48,6 +49,12 @@ class dynamic_reduction {
     /// The result of the last arrival. Throws `error` if there has been none.
     result wait();
 
+    /// Says whether the phase ended in time. If so, `wait` gives the result without blocking.
+    template <class Rep, class Period>
+    [[nodiscard]] bool wait_for(std::chrono::duration<Rep, Period> limit) {
+      return member_.wait_for(limit);
+    }
+
     result arrive_and_wait(std::span<const Real> values, double weight = 1);
     void leave() noexcept { member_.leave(); }
 
@@ -68,6 +75,11 @@ class dynamic_reduction {
   std::uint64_t phase() const noexcept { return barrier_.phase(); }
   std::size_t members() const { return barrier_.members(); }
   void observe(std::uint64_t phase) const { barrier_.observe(phase); }
+  template <class Rep, class Period>
+  [[nodiscard]] bool observe_for(std::uint64_t phase,
+                                 std::chrono::duration<Rep, Period> limit) const {
+    return barrier_.observe_for(phase, limit);
+  }
   void abort(std::string_view why = {}) { barrier_.abort(why); }
 
  private:

@@ -243,7 +243,11 @@ TEST_CASE("a reduction gives the weighted mean of those who took part") {
   auto b = round.join("b");
   auto late = round.join("late");
   a.arrive(values{4, 8}, 3);
+  CHECK_FALSE(a.wait_for(0s));
+  CHECK_FALSE(round.observe_for(0, 0s));
   CHECK(mean_of(b.arrive_and_wait(values{8, 0}, 1)) == values{5, 6});
+  CHECK(a.wait_for(0s));
+  CHECK(round.observe_for(0, 0s));
   CHECK(late.arrive_and_wait(values{1e9, 1e9}).mean.empty());
 
   late.arrive(values{NAN, 1}, 0);
