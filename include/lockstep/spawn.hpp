@@ -25,7 +25,8 @@ class spawned {
   bool has_ended() const noexcept;
 
   /// Waits for the member to end, and returns its exception, or null if its body returned. Any rank
-  /// or thread may call it, during the run or afterwards. Like a barrier's wait, it throws if the caller's run fails first.
+  /// or thread may call it, during the run or afterwards. Like a barrier's wait, it throws if the
+  /// caller's run fails first.
   std::exception_ptr wait() const;
 
  private:
