@@ -36,14 +36,32 @@ lockstep_library(lockstep lockstep
   workers/pool.cpp
   workers/stack_pool.cpp
   workers/watchdog.cpp
+  collective/algorithms.cpp
+  collective/choice.cpp
   collective/dynamic_reduction.cpp
+  collective/hierarchical.cpp
+  collective/job.cpp
+  collective/kernels.cpp
+  collective/reducer.cpp
+  collective/reduction.cpp
   collective/reduction_tree.cpp
+  collective/seating.cpp
+  collective/sparse_reduction.cpp
+  collective/sparse_vector.cpp
+  collective/terms.cpp
+  rank/async_queue.cpp
+  rank/cohort.cpp
+  rank/collect.cpp
   rank/endpoint.cpp
+  rank/failure.cpp
   rank/lane.cpp
+  rank/ledger.cpp
+  rank/membership.cpp
+  rank/pending.cpp
   rank/post_office.cpp
-  rank/rank.cpp
   rank/roll_call.cpp
   rank/spawn.cpp
+  rank/station.cpp
   rank/team.cpp
   superstep/chunk_plan.cpp
   superstep/flow_stage.cpp

@@ -9,7 +9,6 @@ namespace lockstep {
 namespace detail {
 class async_collectives;
 class async_queue;
-class membership;
 }  // namespace detail
 
 /// An asynchronous collective that has been started. Until it is done, its buffers must stay alive,
@@ -27,19 +26,19 @@ class [[nodiscard]] pending {
   /// Works on the collective until it is done. Throws `error` if the run fails.
   void wait();
 
-  /// Works on one piece of it, lets the worker's other fibers run, and says whether it is done.
-  /// Throws `error` if the run has failed.
+  /// Works on one piece of it, or else lets the worker's other fibers run, and says whether it is
+  /// done. Throws `error` if the run has failed.
   bool test();
 
  private:
   friend detail::async_collectives;
-  friend detail::membership;
+  friend detail::async_queue;
   pending(std::shared_ptr<detail::async_queue> queue, std::size_t id, std::uint64_t ticket) noexcept
       : queue_(std::move(queue)), id_(id), ticket_(ticket) {}
 
   void settle() noexcept;
 
-  std::shared_ptr<detail::async_queue> queue_;  // null once it is done
+  std::shared_ptr<detail::async_queue> queue_;
   std::size_t id_ = 0;
   std::uint64_t ticket_ = 0;
   std::shared_ptr<void> operation_;

@@ -81,11 +81,11 @@ class runtime {
     run_ranks(ranks, call, options);
   }
 
-  /// One rank for each worker.
+  /// One rank for each worker, but for a progress worker.
   template <class Body>
     requires(!std::is_integral_v<Body>)
   void run(const Body& body, const run_options& options = {}) {
-    run(workers(), body, options);
+    run(workers() - (options.collectives.progress_worker && workers() > 1 ? 1 : 0), body, options);
   }
 
  private:

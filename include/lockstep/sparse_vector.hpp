@@ -8,6 +8,9 @@
 
 namespace lockstep {
 namespace detail {
+template <class T>
+concept real = std::same_as<T, float> || std::same_as<T, double>;
+
 template <class Real>
 class sparse_reduction;
 
@@ -20,8 +23,7 @@ struct sparse_entry {
 
 /// A vector of `float` or `double` that is mostly zeros, for `all_reduce`. It holds index and value
 /// pairs until a reduction finds it cheaper to hold every value. Memory is reused either way.
-template <class Real>
-  requires std::same_as<Real, float> || std::same_as<Real, double>
+template <detail::real Real>
 class sparse_vector {
  public:
   /// All zeros. Throws `error` if `size` was negative.
@@ -71,6 +73,7 @@ class sparse_vector {
   static void check_lengths(std::size_t indexes, std::size_t values);
   [[noreturn]] void refuse(std::size_t index) const;
   void tidy();
+  void turn_dense();
 
   std::size_t size_;
   bool is_dense_ = false;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 
 #include <lockstep/range.hpp>
@@ -19,6 +20,18 @@ namespace lockstep::detail {
 constexpr bool node_is_inside(range run, std::size_t total, std::size_t left, std::size_t half) {
   return left >= run.start() && left + half < run.stop() &&
          std::min(left + 2 * half, total) <= run.stop();
+}
+
+/// Where the right child of a node with several values starts.
+constexpr std::size_t seam_of(range node) { return node.start() + std::bit_floor(node.size() - 1); }
+
+/// Calls `visit(range)` for each of the largest subtrees of `node` that lie inside `run`, in order.
+template <class Visit>
+void for_each_subtree(range node, range run, const Visit& visit) {
+  if (run.stop() <= node.start() || node.stop() <= run.start()) return;
+  if (run.start() <= node.start() && node.stop() <= run.stop()) return visit(node);
+  for_each_subtree({node.start(), seam_of(node)}, run, visit);
+  for_each_subtree({seam_of(node), node.stop()}, run, visit);
 }
 
 /// Folds a run of cells that each hold one value.

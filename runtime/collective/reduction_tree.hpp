@@ -11,15 +11,15 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <vector>
 
-#include <lockstep/detail/collective_call.hpp>
 #include <lockstep/detail/first_failure.hpp>
+#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/gate.hpp>
 #include <lockstep/detail/wait.hpp>
 
+#include "collective/seating.hpp"
 #include "topology/combining_tree.hpp"
 
 namespace lockstep::detail {
@@ -28,34 +28,38 @@ class reduction_tree {
  public:
   enum class outcome : std::uint8_t { met, mismatch, abandoned };
 
-  /// One collective call, as a rank makes it.
-  struct visit {
-    const collective_call& call;
-    std::uint64_t signature;
-    void* value = nullptr;
-    void* operation = nullptr;
+  /// A value this small travels in the cache line of the gate in front of it.
+  static constexpr std::size_t bytes_in_line = 48;
+
+  /// What is reduced at a meeting, if anything.
+  struct cargo {
+    std::size_t bytes = 0;
+    std::byte* result = nullptr;
+    function_ref<void(std::byte* left, const std::byte* right)> join = {};
   };
 
-  /// The ranks are dealt to the members of `shape` in even blocks. Waits are abandoned once
-  /// `failure` has happened and `wake_all` has been called.
-  reduction_tree(combining_tree shape, std::size_t ranks, crowding crowd,
+  /// The members of `shape` are the crews of `seats`, which must outlive the tree. Waits are
+  /// abandoned once `failure` has happened and `wake_all` has been called.
+  reduction_tree(combining_tree shape, const seating& seats, crowding crowd,
                  const first_failure& failure);
 
-  void deposit(std::size_t rank, const visit& mine) {
-    if (const std::size_t bytes = mine.call.bytes; bytes > 0) {
-      std::memcpy(cells_[rank].value.make_room(bytes), mine.value, bytes);
-    }
+  /// Where the value of the subtree that starts at a rank goes. Only its crew may ask.
+  std::byte* cell(std::size_t rank, std::size_t bytes) {
+    return cells_[rank].value.make_room(bytes);
   }
 
-  /// For a worker whose ranks have all deposited. Replaces the value with the result. An exception
-  /// from the operation passes through; after that or a mismatch, the others wait until they are
-  /// abandoned.
-  outcome meet(std::size_t worker, const visit& mine);
+  /// Turns one value for each of a crew's ranks into the crew's complete subtrees.
+  void fold_crew(std::size_t crew, const cargo& load);
+
+  /// For a crew whose subtrees are in their cells. An exception from the join passes through; after
+  /// that or a mismatch, the others wait until they are abandoned.
+  outcome meet(std::size_t crew, std::uint64_t signature, const cargo& load) {
+    return climb(shape_.entry(crew), signature, load);
+  }
 
   void wake_all() noexcept;
 
  private:
-  // A small value shares a cache line with the gate in front of it.
   class payload {
    public:
     std::byte* make_room(std::size_t bytes) {
@@ -67,11 +71,11 @@ class reduction_tree {
     }
 
    private:
-    std::array<std::byte, 48> small_ = {};
+    std::array<std::byte, bytes_in_line> small_ = {};
     std::vector<std::byte> large_;
   };
 
-  struct alignas(line_pair) cell {
+  struct alignas(line_pair) leaf {
     payload value;
   };
 
@@ -88,15 +92,15 @@ class reduction_tree {
     sleepers asleep;
   };
 
-  std::size_t first_rank(std::size_t worker) const noexcept;
-  void join(const visit& mine, std::size_t left, std::size_t right);
-  outcome climb(std::size_t node, const visit& mine);
-  outcome await(junction& here, phase awaited, const visit& mine);
+  void join(const cargo& load, std::size_t left, std::size_t right);
+  outcome climb(std::size_t node, std::uint64_t signature, const cargo& load);
+  outcome await(junction& here, phase awaited, const cargo& load);
 
   combining_tree shape_;
+  const seating& seats_;
   crowding crowd_;
   const first_failure& failure_;
-  std::vector<cell> cells_;
+  std::vector<leaf> cells_;
   std::vector<std::unique_ptr<junction>> junctions_;
 };
 

@@ -1,23 +1,22 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include <lockstep/detail/byte_buffer.hpp>
 #include <lockstep/range.hpp>
 
 #include "workers/fiber_scheduler.hpp"
 
 namespace lockstep::detail {
 
-/// The ranks of one worker. They meet here without any atomic operation, and only the last to
-/// arrive goes on to meet the other workers.
-struct crew {
-  crew(std::size_t index, range own, fiber_scheduler& scheduler)
-      : worker(index), ranks(own), fibers(scheduler), parked(own.size()) {}
+class station;
 
+/// A group's ranks on one worker. They meet here without any atomic operation, and only the last to
+/// arrive goes on to meet the other crews.
+struct alignas(line_pair) crew {
   /// Counts a rank in, and says whether it was the last.
   bool arrive(std::uint64_t call_signature) noexcept {
     if (arrived > 0 && call_signature != signature) disagrees = true;
@@ -26,25 +25,26 @@ struct crew {
   }
 
   /// Notes that the current fiber is a rank that is about to block until `release`.
-  void park(std::size_t rank) noexcept { parked[rank - ranks.start()] = &fibers.current(); }
+  void park(std::size_t rank) noexcept { parked[rank - ranks.start()] = &fibers->current(); }
 
   /// Wakes the ranks in order, so that what they send is in order already.
   void release() noexcept {
     if (std::exchange(arrived, 0) == 0) return;
     for (fiber*& each : parked) {
-      if (each != nullptr) fibers.wake(*std::exchange(each, nullptr));
+      if (each != nullptr) fibers->wake(*std::exchange(each, nullptr));
     }
   }
 
-  std::size_t worker;
+  std::size_t index = 0;
   range ranks;
-  fiber_scheduler& fibers;
+  station* base = nullptr;
+  fiber_scheduler* fibers = nullptr;  // null until the first rank comes to its worker
   std::vector<fiber*> parked;
   std::size_t arrived = 0;
   std::uint64_t signature = 0;
   bool disagrees = false;
   std::uint64_t meetings = 0;  // that succeeded
-  std::vector<std::byte> result;
+  byte_buffer result;
 };
 
 }  // namespace lockstep::detail

@@ -17,10 +17,10 @@ std::string name_of(const collective_call& kind) {
 endpoint::endpoint(rank& self, const collective_call& kind, std::size_t extent)
     : ranks_(self.size()),
       id_(static_cast<std::uint32_t>(self.id())),
-      office_(self.team_.post()),
+      office_(self.place().players().post()),
       kind_(kind),
       extent_(extent) {
-  if (this_thread.in_task) refuse(0);
+  if (!is_body_of(id_)) refuse(0);
   office_.open(*this);
 }
 
@@ -41,6 +41,7 @@ void endpoint::refuse(std::size_t recipient) const {
                 " inside a loop or task, where others may be using it too; use it from the rank's "
                 "own body");
   }
+  if (!is_body_of(id_)) refuse_caller(id_);
   throw error(user + " to reach rank " + std::to_string(static_cast<std::ptrdiff_t>(recipient)) +
               ", but the ranks are 0 to " + std::to_string(ranks_ - 1));
 }

@@ -49,8 +49,9 @@ void post_office::record_holdings(std::size_t rank) noexcept {
       signature = (signature ^ signature >> 32 ^ part) * 0x9E37'79B9'7F4A'7C15;
     }
   }
-  if (ends.empty()) return ranks_[rank].hold(0, nullptr, 0);
-  ranks_[rank].hold(ends.size(), &ends.back()->kind_, signature | std::uint64_t{1} << 63);
+  if (ends.empty()) return ranks_[rank].hold(0, nullptr, 0, 0);
+  ranks_[rank].hold(ends.size(), &ends.back()->kind_, ends.back()->extent_,
+                    signature | std::uint64_t{1} << 63);
 }
 
 endpoint* post_office::find(const parcel::address& to) const noexcept {

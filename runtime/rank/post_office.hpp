@@ -23,6 +23,8 @@ class post_office {
  public:
   post_office(roll_call& ranks, std::size_t workers);
 
+  std::size_t worker_of(std::size_t rank) const noexcept { return worker_of_[rank]; }
+
   /// For a rank.
   void open(endpoint& end);
   void close(endpoint& end) noexcept;

@@ -27,6 +27,8 @@ spawned detail::rank_access::spawn(rank& parent, std::function<void()> body, spa
   if (this_thread.in_task) {
     throw error("a member cannot be spawned inside a loop or task; do so from the rank's own body");
   }
+  if (!is_body_of(parent.id())) refuse_caller(parent.id());
+  team& players = parent.place().players();
   const auto fate = std::make_shared<spawned::fate>();
   auto live = [fate, body = std::move(body)]() mutable {
     try {
@@ -39,9 +41,9 @@ spawned detail::rank_access::spawn(rank& parent, std::function<void()> body, spa
     fate->asleep.wake_all();
   };
   if (where == spawn_on::fiber) {
-    parent.team_.spawn_fiber(parent, std::move(live));
+    players.spawn_fiber(parent.id(), std::move(live));
   } else {
-    parent.team_.spawn_thread(std::move(live));
+    players.spawn_thread(parent.id(), std::move(live));
   }
   return spawned(fate);
 }

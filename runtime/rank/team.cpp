@@ -1,12 +1,15 @@
 #include "rank/team.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <system_error>
 #include <utility>
 
 #include <lockstep/error.hpp>
+
+#include "collective/algorithms.hpp"
+#include "rank/add_and_prune.hpp"
+#include "rank/cohort.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -14,27 +17,30 @@ namespace {
 // Returning is a collective call too, which is how leaving early is noticed.
 constexpr collective_call return_call{.verb = "returned"};
 
-std::string describe(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const std::exception& known) {
-    return known.what();
-  } catch (...) {
-    return "an exception of unknown type";
-  }
-}
-
 }  // namespace
 
 // The stacks come first, so that an absurd number of ranks is refused before anything is allocated.
 team::team(pool& workers, std::size_t ranks, const run_options& options)
     : workers_(workers),
-      crews_(std::min(ranks, workers.size())),
+      options_(resolve(options.collectives)),
+      has_progress_worker_(options_.progress_worker && workers.size() > 1),
+      crews_(std::min(ranks, workers.size() - (has_progress_worker_ ? 1 : 0))),
       stack_size_(options.stack_size),
       stacks_(ranks > crews_ ? workers.stacks().take(ranks, stack_size_) : std::vector<stack>()),
       ranks_(workers, ranks, crews_),
-      tree_(combining_tree(workers.places(), crews_), ranks, workers.crowd(), alarm_.failure()),
-      post_(ranks_, crews_) {}
+      post_(ranks_, crews_) {
+  while (stations_.size() < crews_ + (has_progress_worker_ ? 1 : 0)) stations_.emplace_back(*this);
+  world_ = std::make_shared<cohort>(*this, ranks_.world());
+  groups_.push_back(world_);
+}
+
+std::shared_ptr<cohort> team::found_group(std::vector<std::size_t> ids) {
+  auto group =
+      std::make_shared<cohort>(*this, ranks_.open_ledger(std::move(ids), ledger::series::blocking));
+  const std::lock_guard lock(groups_mutex_);
+  add_and_prune(groups_, group, [](const auto& each) { return each.expired(); });
+  return group;
+}
 
 void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
                const run_options& options) {
@@ -55,7 +61,8 @@ void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
     });
     const watchdog::watch watch(workers.dog(), players.ranks_);
     workers.on_every_worker([&](std::size_t worker) {
-      if (worker < players.crews_) players.work(worker, body);
+      if (worker < players.crews_) return players.work(worker, body);
+      if (players.has_progress_worker_ && worker + 1 == workers.size()) players.serve();
     });
     players.outsiders_.clear();
     players.root_cause_.rethrow();
@@ -66,118 +73,82 @@ void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
 void team::work(std::size_t worker, function_ref<void(rank&)> body) noexcept {
   const range own = even_part(ranks_.size(), crews_, worker);
   std::optional<fiber_scheduler> fibers;
-  std::optional<crew> local;
   try {
     fiber_scheduler& scheduler =
         fibers.emplace(alarm_, workers_.stacks(), workers_.crowd(), ranks_.activity(worker));
-    crew& here = local.emplace(worker, own, scheduler);
+    stations_[worker].open(scheduler);
     if (stacks_.empty()) {
       scheduler.label_current(worker);
-      play(here, worker, body);
+      play(worker, body);
     } else {
       for (const std::size_t id : own) {
-        scheduler.launch(id, std::move(stacks_[id]),
-                         [this, &here, id, body] { play(here, id, body); });
+        scheduler.launch(id, std::move(stacks_[id]), [this, id, body] { play(id, body); });
       }
     }
   } catch (...) {
     fail_by_exception(own.start());
   }
-  if (fibers) fibers->finish();
+  if (fibers) {
+    fibers->finish();
+    stations_[worker].finish_chores();
+  }
+  if (has_progress_worker_ && ++crews_done_ == crews_) alarm_.asleep().wake_all();
 }
 
-void team::play(crew& local, std::size_t id, function_ref<void(rank&)> body) noexcept {
-  rank self(*this, local, id);
+// The progress worker only waits, and does its chores meanwhile as any worker would.
+void team::serve() noexcept {
   try {
+    fiber_scheduler waits(alarm_, workers_.stacks(), workers_.crowd(), ranks_.other_activity());
+    stations_.back().open(waits);
+    stations_.back().stay_alert();
+    alarm_.asleep().sleep_regardless([this] { return crews_done_ == crews_; }, never);
+  } catch (...) {
+    fail_by_exception(0);
+  }
+}
+
+void team::play(std::size_t id, function_ref<void(rank&)> body) noexcept {
+  roll_call::fate& fate = ranks_.fate_of(id);
+  try {
+    rank self(membership(world_, id));
     if (!alarm_.has_rung()) body(self);
-    self.meet(return_call, self.begin(return_call, {nullptr, 0}));
+    self.place().meet(return_call, {nullptr, 0});
   } catch (const run_failed&) {
     fail_by_exception(id);  // in case it came from some other run
   } catch (...) {
     fail_by_exception(id);
-    if (self.was_unwinding_ && is_mismatch_) root_cause_.keep(std::current_exception());
+    if (fate.was_unwinding && is_mismatch_) root_cause_.keep(std::current_exception());
   }
-  if (alarm_.has_rung()) disband(local);
+  if (alarm_.has_rung()) withdraw(id);
   post_.sign_off(id);
-  ranks_.sign_off(id);
+  fate.has_ended = true;
 }
 
-bool team::meet_crews(crew& local, std::size_t id, const visit& mine) {
-  using outcome = reduction_tree::outcome;
-  const outcome result = local.disagrees ? outcome::mismatch : tree_.meet(local.worker, mine);
-  if (result == outcome::mismatch) fail_by_mismatch(id);
-  return result == outcome::met;
+// So that a stall report can name a member that has not ended.
+std::function<void()> team::counted(std::size_t parent, std::function<void()> body) {
+  std::atomic<std::uint32_t>& live = ranks_.fate_of(parent).live_members;
+  return [&live, body = std::move(body)]() mutable {
+    ++live;
+    std::exchange(body, nullptr)();
+    --live;
+  };
 }
 
-// If `step` throws, a meeting is left half done, so the run fails even if the body catches it.
-template <class Step>
-bool team::or_fail(crew& local, std::size_t id, const Step& step) {
-  try {
-    return step();
-  } catch (...) {
-    fail_by_exception(id);
-    disband(local);
-    throw;
-  }
+void team::spawn_fiber(std::size_t parent, std::function<void()> body) {
+  station_of(parent).fibers().launch(ranks_.label_of_member(parent), stack_size_,
+                                     counted(parent, std::move(body)));
 }
 
-bool team::deliver(crew& local, std::size_t id) {
-  return or_fail(local, id, [&] {
-    return post_.deliver(local.worker, [&] { return meet_crews(local, id, {sync_call, 0}); });
-  });
-}
-
-bool team::represent(crew& local, std::size_t id, const visit& mine) {
-  return or_fail(local, id, [&] {
-    const bool has_mail = &mine.call == &sync_call && mine.signature != 0 && !local.disagrees;
-    if (has_mail) post_.seal(local.worker);
-    if (!meet_crews(local, id, mine) || (has_mail && !deliver(local, id))) return false;
-    if (local.ranks.size() > 1) {
-      const auto* const result = static_cast<const std::byte*>(mine.value);
-      local.result.assign(result, result + mine.call.bytes);
-    }
-    return true;
-  });
-}
-
-void team::fail(std::exception_ptr cause, std::string summary) noexcept {
-  alarm_.ring(std::move(cause), std::move(summary));
-  pair_.asleep().wake_all();
-  tree_.wake_all();
-}
-
-void team::fail_by_exception(std::size_t id) {
-  if (alarm_.has_rung()) return;
-  const std::exception_ptr thrown = std::current_exception();
-  fail(thrown, "rank " + std::to_string(id) + " failed in superstep " +
-                   std::to_string(ranks_[id].superstep()) + ": " + describe(thrown));
-}
-
-void team::fail_by_mismatch(std::size_t witness) {
-  if (alarm_.has_rung()) return;
-  is_mismatch_ = true;
-  const std::string summary = ranks_.describe_mismatch(witness);
-  fail(std::make_exception_ptr(error(summary)), summary);
-}
-
-void team::disband(crew& local) noexcept {
-  post_.divert(local.worker);
-  local.release();
-}
-
-void team::spawn_fiber(const rank& parent, std::function<void()> body) {
-  parent.crew_.fibers.launch(ranks_.label_of_member(parent.id()), stack_size_, std::move(body));
-}
-
-void team::spawn_thread(std::function<void()> body) {
+void team::spawn_thread(std::size_t parent, std::function<void()> body) {
+  body = counted(parent, std::move(body));
   std::list<outsider> added(1);
   try {
     added.front().thread =
         std::jthread([this, body = std::move(body), &self = added.front()]() mutable {
           workers_.as_outsider([&] {
             // It has no fibers, but the scheduler is what ends its waits when the run fails.
-            fiber_activity unwatched;
-            const fiber_scheduler waits(alarm_, workers_.stacks(), workers_.crowd(), unwatched);
+            const fiber_scheduler waits(alarm_, workers_.stacks(), workers_.crowd(),
+                                        ranks_.other_activity());
             std::exchange(body, nullptr)();
           });
           self.has_ended = true;

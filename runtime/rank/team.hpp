@@ -1,45 +1,74 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <deque>
 #include <exception>
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include <lockstep/detail/function_ref.hpp>
-#include <lockstep/detail/pair_line.hpp>
 #include <lockstep/rank.hpp>
 #include <lockstep/run_options.hpp>
 
-#include "collective/reduction_tree.hpp"
-#include "rank/crew.hpp"
 #include "rank/post_office.hpp"
 #include "rank/roll_call.hpp"
+#include "rank/station.hpp"
 #include "workers/alarm.hpp"
 #include "workers/pool.hpp"
 
 namespace lockstep::detail {
 
-/// The ranks of one `runtime::run`, their meeting places, and what happens when one fails.
+/// Throws the `error` for a call on behalf of a rank from anywhere but its own body.
+[[noreturn]] void refuse_caller(std::size_t rank);
+
+/// The ranks of one `runtime::run`, and what happens when one fails.
 class team {
  public:
   /// Runs `body` as `ranks` ranks, and throws the first failure.
   static void run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
                   const run_options& options);
 
+  const layout& places() const noexcept { return workers_.places(); }
+  crowding crowd() const noexcept { return workers_.crowd(); }
+  const collective_options& options() const noexcept { return options_; }
+  alarm& bell() noexcept { return alarm_; }
+  roll_call& ranks() noexcept { return ranks_; }
   post_office& post() noexcept { return post_; }
+  std::weak_ptr<const void> lifetime() const noexcept { return lifetime_; }
+
+  std::size_t worker_of(std::size_t rank) const noexcept { return post_.worker_of(rank); }
+  station& station_at(std::size_t worker) noexcept { return stations_[worker]; }
+  station& station_of(std::size_t rank) noexcept { return stations_[worker_of(rank)]; }
+  station* progress_station() noexcept {
+    return has_progress_worker_ ? &stations_.back() : nullptr;
+  }
+
+  std::shared_ptr<cohort> found_group(std::vector<std::size_t> ids);
 
   /// Starts `body`, which must not throw, beside a rank.
-  void spawn_fiber(const rank& parent, std::function<void()> body);
-  void spawn_thread(std::function<void()> body);
+  void spawn_fiber(std::size_t parent, std::function<void()> body);
+  void spawn_thread(std::size_t parent, std::function<void()> body);
+
+  /// In a catch block.
+  void fail_by_exception(std::size_t rank);
+  void fail_by_disagreement(const ledger& calls, std::size_t witness,
+                            function_ref<std::string(std::size_t id)> deed_of);
+  void look_for_deadlock() noexcept;
+
+  /// Once the run has failed, these return when no worker will touch any rank's buffers again. The
+  /// second is for a rank, and also frees the others on its worker. The third then unwinds the
+  /// rank, unless it is unwinding already.
+  void await_idle_hands() const noexcept;
+  void withdraw(std::size_t rank) noexcept;
+  void abandon(std::size_t rank);
 
  private:
-  friend rank;
-  using visit = reduction_tree::visit;
-
   struct outsider {
     std::atomic<bool> has_ended = false;
     std::jthread thread;
@@ -47,34 +76,33 @@ class team {
 
   team(pool& workers, std::size_t ranks, const run_options& options);
   void work(std::size_t worker, function_ref<void(rank&)> body) noexcept;
-  void play(crew& local, std::size_t id, function_ref<void(rank&)> body) noexcept;
-
-  /// For the last of a crew to arrive: meets the other crews, and says whether all went well.
-  bool represent(crew& local, std::size_t id, const visit& mine);
-  bool meet_crews(crew& local, std::size_t id, const visit& mine);
-  bool deliver(crew& local, std::size_t id);
-  template <class Step>
-  bool or_fail(crew& local, std::size_t id, const Step& step);
+  void serve() noexcept;
+  void play(std::size_t id, function_ref<void(rank&)> body) noexcept;
+  std::function<void()> counted(std::size_t parent, std::function<void()> body);
 
   void fail(std::exception_ptr cause, std::string summary) noexcept;
-  void fail_by_exception(std::size_t id);
-  void fail_by_mismatch(std::size_t witness);
-
-  /// Lets go of everything that a crew was waiting in, once the run has failed.
-  void disband(crew& local) noexcept;
+  void fail_by_mismatch(const std::string& summary);
 
   pool& workers_;
+  collective_options options_;
+  bool has_progress_worker_;
   std::size_t crews_;
   std::size_t stack_size_;
   std::vector<stack> stacks_;  // by rank, if they are fibers
+  std::shared_ptr<const void> lifetime_ = std::make_shared<char>();
   alarm alarm_;
   // A mismatch may only be a symptom: a rank threw, and one of its destructors made the odd call.
   first_failure root_cause_;
   std::atomic<bool> is_mismatch_ = false;
-  pair_line pair_;
   roll_call ranks_;
-  reduction_tree tree_;
   post_office post_;
+  std::deque<station> stations_;
+  std::shared_ptr<cohort> world_;
+
+  alignas(line_pair) std::atomic<std::size_t> crews_done_ = 0;
+  std::atomic<deadline> next_look_ = deadline();
+  std::mutex groups_mutex_;
+  std::vector<std::weak_ptr<cohort>> groups_;
   std::mutex outsiders_mutex_;
   std::list<outsider> outsiders_;
 };

@@ -103,8 +103,7 @@ bool spin_for(function_ref<bool()> ready, clock::duration budget) {
   }
 }
 
-bool linger(function_ref<bool()> ready, crowding crowd) {
-  if (this_thread.has_fibers) return false;
+bool linger_regardless(function_ref<bool()> ready, crowding crowd) {
   return (crowd == crowding::none && spin(ready)) ||
          (crowd != crowding::over_quota && yield(ready));
 }

@@ -18,6 +18,18 @@ bool are_near(const cpu& a, const cpu& b) {
   return a.l3 == b.l3 && a.numa_node == b.numa_node && a.package == b.package;
 }
 
+range members_in(const domain& part, std::span<const std::size_t> members) {
+  const auto first_from = [&](std::size_t worker) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(members, worker) - members.begin());
+  };
+  return {first_from(part.workers.start()), first_from(part.workers.stop())};
+}
+
+std::vector<std::size_t> first_indexes(std::size_t count) {
+  const range all(0, count);
+  return {all.begin(), all.end()};
+}
+
 }  // namespace
 
 // Joins the inputs under one node, with even groups in between where they are too many.
@@ -48,17 +60,17 @@ combining_tree::sketch combining_tree::gather(range members, std::size_t fan_in)
 }
 
 combining_tree::sketch combining_tree::outline(const layout& workers, const domain& part,
-                                               std::size_t members) {
-  const range present(part.workers.start(), std::min(part.workers.stop(), members));
+                                               std::span<const std::size_t> members) {
+  const range present = members_in(part, members);
   // Within one L3, a level for SMT siblings or a cluster costs more than it saves among so few.
   const bool is_small =
-      present.size() <= default_fan_in &&
-      are_near(workers.cpus()[present.start()], workers.cpus()[present.stop() - 1]);
+      present.size() <= default_fan_in && are_near(workers.cpus()[members[present.start()]],
+                                                   workers.cpus()[members[present.stop() - 1]]);
   if (is_small || part.children.empty()) return gather(present, default_fan_in);
 
   std::vector<sketch> inputs;
   for (const domain& child : part.children) {
-    if (child.workers.start() < members) inputs.push_back(outline(workers, child, members));
+    if (!members_in(child, members).empty()) inputs.push_back(outline(workers, child, members));
   }
   return gather(std::move(inputs), default_fan_in);
 }
@@ -78,7 +90,10 @@ void combining_tree::add(const sketch& group, std::size_t parent) {
 }
 
 combining_tree::combining_tree(const layout& workers, std::size_t members)
-    : entries_(members, root) {
+    : combining_tree(workers, first_indexes(members)) {}
+
+combining_tree::combining_tree(const layout& workers, std::span<const std::size_t> members)
+    : entries_(members.size(), root) {
   add(outline(workers, workers.tree(), members), no_parent);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include <lockstep/layout.hpp>
@@ -35,6 +36,9 @@ class combining_tree {
   /// For the first `members` workers of a layout.
   combining_tree(const layout& workers, std::size_t members);
 
+  /// For some of its workers, in ascending order.
+  combining_tree(const layout& workers, std::span<const std::size_t> members);
+
   /// For members whose places are unknown: groups of consecutive indexes.
   combining_tree(std::size_t members, std::size_t fan_in);
 
@@ -48,7 +52,8 @@ class combining_tree {
 
  private:
   struct sketch;
-  static sketch outline(const layout& workers, const domain& part, std::size_t members);
+  static sketch outline(const layout& workers, const domain& part,
+                        std::span<const std::size_t> members);
   static sketch gather(std::vector<sketch> inputs, std::size_t fan_in);
   static sketch gather(range members, std::size_t fan_in);
   void add(const sketch& group, std::size_t parent);

@@ -18,7 +18,7 @@ fiber_scheduler::~fiber_scheduler() {
 }
 
 void fiber_scheduler::label_current(std::size_t label) noexcept {
-  current_->label = label;
+  running_ = current_->label = label;
   activity_.label.store(label, std::memory_order_relaxed);
 }
 
@@ -100,26 +100,34 @@ bool fiber_scheduler::poll() noexcept {
 }
 
 void fiber_scheduler::await_ready() noexcept {
-  const auto any_is_ready = [this] { return poll(); };
   if (poll()) return;
   activity_.label.store(fiber_activity::idle, std::memory_order_relaxed);
-  // A thread without fibers has lingered already, before it came to sleep.
-  if (this_thread.has_fibers) {
-    const scoped_value as_thread(this_thread.has_fibers, false);
-    if (linger(any_is_ready, crowd_)) return;
-  }
+  const auto has_news = [this] { return poll() || (chores_ != nullptr && chores_->are_due()); };
+  // A thread with nothing else to do has lingered already, before it came to sleep.
+  bool should_linger = this_thread.has_fibers || this_thread.has_chores;
   while (head_ == tail_) {
-    deadline until = never;
-    watched_.clear();
-    for (const waiter& each : waiting_) {
-      until = std::min(until, each.until);
-      if (each.asleep != &alarm_.asleep()) watched_.push_back(each.asleep);
+    if (!std::exchange(should_linger, false) || !linger_regardless(has_news, crowd_))
+      sleep(has_news);
+    while (chores_ != nullptr && !poll() && chores_->are_due()) {
+      chores_->do_one();
+      should_linger = true;
     }
-    std::ranges::sort(watched_);
-    watched_.erase(std::unique(watched_.begin(), watched_.end()), watched_.end());
-    watched_.push_back(&alarm_.asleep());
-    if (!sleepers::block(watched_, any_is_ready, until)) poll();
   }
+}
+
+void fiber_scheduler::sleep(function_ref<bool()> has_news) noexcept {
+  const deadline long_wait = chores_ != nullptr ? clock::now() + chores::long_wait : never;
+  deadline until = long_wait;
+  watched_.clear();
+  for (const waiter& each : waiting_) {
+    until = std::min(until, each.until);
+    if (each.asleep != &alarm_.asleep()) watched_.push_back(each.asleep);
+  }
+  std::ranges::sort(watched_);
+  watched_.erase(std::unique(watched_.begin(), watched_.end()), watched_.end());
+  watched_.push_back(&alarm_.asleep());
+  if (sleepers::block(watched_, has_news, until) || poll()) return;
+  if (chores_ != nullptr && clock::now() >= long_wait) chores_->after_long_wait();
 }
 
 void fiber_scheduler::yield() noexcept {

@@ -29,6 +29,21 @@ struct fiber_activity {
   std::atomic<std::uint64_t> switches = 0;
 };
 
+/// What a thread does while none of its fibers can run. It runs on the stack of the last to block.
+class chores {
+ public:
+  static constexpr clock::duration long_wait = std::chrono::milliseconds(100);
+
+  /// Whoever makes this true wakes the alarm's sleepers.
+  virtual bool are_due() noexcept = 0;
+  virtual void do_one() noexcept = 0;
+  /// Called each time that the thread has slept for `long_wait`.
+  virtual void after_long_wait() noexcept = 0;
+
+ protected:
+  ~chores() = default;
+};
+
 class fiber_scheduler final : private wait_hook {
  public:
   /// Takes over the calling thread's sleeping for its lifetime.
@@ -49,6 +64,8 @@ class fiber_scheduler final : private wait_hook {
   /// On the thread's own stack: returns when every fiber has finished.
   void finish();
 
+  void take_on(chores& work) noexcept { chores_ = &work; }
+
   fiber& current() const noexcept { return *current_; }
   bool is_unwinding() const noexcept;
 
@@ -57,6 +74,7 @@ class fiber_scheduler final : private wait_hook {
     if (head_ == tail_) await_ready();
     fiber& next = *at(head_++);
     prefetch_ahead();
+    running_ = next.label;
     activity_.label.store(next.label, std::memory_order_relaxed);
     activity_.switches.store(head_, std::memory_order_relaxed);
     if (&next != current_) std::exchange(current_, &next)->switch_to(next, exceptions_, is_last);
@@ -80,6 +98,7 @@ class fiber_scheduler final : private wait_hook {
   bool suspend(function_ref<bool()> ready, sleepers& asleep, deadline until,
                bool is_interruptible) override;
   void await_ready() noexcept;
+  void sleep(function_ref<bool()> has_news) noexcept;
   void make_room();
   void start(fiber& spare, std::size_t label, std::function<void()> body);
 
@@ -101,6 +120,8 @@ class fiber_scheduler final : private wait_hook {
   std::uint64_t tail_ = 0;
   exception_state& exceptions_ = exception_state::of_this_thread();
   fiber_activity& activity_;
+  std::size_t& running_ = this_thread.label;
+  chores* chores_ = nullptr;
 
   alarm& alarm_;
   stack_pool& stacks_;
@@ -112,6 +133,8 @@ class fiber_scheduler final : private wait_hook {
   std::vector<sleepers*> watched_;
   scoped_value<wait_hook*> hook_{this_thread.hook, this};
   scoped_value<bool> has_fibers_{this_thread.has_fibers, false};
+  scoped_value<bool> has_chores_{this_thread.has_chores, false};
+  scoped_value<std::size_t> label_{this_thread.label, fiber_activity::idle};
   scoped_value<bool> in_task_{this_thread.in_task, false};
 };
 

@@ -98,6 +98,8 @@ struct collective_call {
   /// Equal for calls that match. It is zero for `sync`, which then has nothing to add to a check.
   std::uint64_t signature = hash();
 
+  constexpr bool has_count() const noexcept { return shape != pattern::none; }
+
   constexpr std::uint64_t hash() const noexcept {
     std::uint64_t state = 0xCBF2'9CE4'8422'2325 + 2 * bytes + (saturates ? 1 : 0);  // FNV-1a
     for (const std::string_view text : {verb, type, operation}) {

@@ -23,9 +23,9 @@ class endpoint {
   endpoint(rank& self, const collective_call& kind, std::size_t extent);
   ~endpoint();
 
-  /// The lane towards a rank. Throws `error` if there is no such rank, or inside a task.
+  /// The lane towards a rank. Throws `error` if there is no such rank, or outside the rank's body.
   lane& lane_to(std::size_t recipient) const {
-    if (recipient >= ranks_ || this_thread.in_task) [[unlikely]] {
+    if (recipient >= ranks_ || !is_body_of(id_)) [[unlikely]] {
       refuse(recipient);
     }
     return (*lanes_)[worker_of_[recipient]];

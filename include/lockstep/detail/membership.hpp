@@ -32,14 +32,13 @@ class membership {
   std::size_t size() const noexcept { return size_; }
   std::size_t rank_of(std::size_t member) const;
   team& players() const noexcept;
-  crew& local() const noexcept { return *crew_; }
 
   void meet(const collective_call& call, call_site site) {
     begin(call, site);
     if (pair_ != nullptr) {
       meet_as_pair(call.signature);
     } else {
-      meet_in_tree(call, nullptr, nullptr);
+      meet_in_tree(call);
     }
   }
 
@@ -49,8 +48,8 @@ class membership {
       sync_and_deliver();
     } else {
       meet(sync_call, site);
+      record_->end_superstep();
     }
-    record_->end_superstep();
   }
 
   template <class T, class Operation>
@@ -66,9 +65,7 @@ class membership {
         return combine(operation, id_ == 0 ? value : other, id_ == 0 ? other : value);
       }
     }
-    if (pair_ == nullptr || meet_as_pair(call.signature)) {
-      meet_in_tree(call, static_cast<void*>(&value), static_cast<void*>(&operation));
-    }
+    reduce_in_tree(call, reinterpret_cast<std::byte*>(&value), static_cast<void*>(&operation));
     return value;
   }
 
@@ -84,8 +81,8 @@ class membership {
   class delegation;
 
   void check_caller() const {
-    if (this_thread.in_task || cohort_ == nullptr) [[unlikely]] {
-      refuse_caller();
+    if (!is_body_of(rank_) || cohort_ == nullptr) [[unlikely]] {
+      refuse_call();
     }
   }
   void begin(const collective_call& call, call_site site) {
@@ -105,7 +102,8 @@ class membership {
     return glance([&] { return other == note; }, crowd_) || await_pair(note);
   }
   bool await_pair(std::uint64_t note);
-  void meet_in_tree(const collective_call& call, void* value, void* operation);
+  void meet_in_tree(const collective_call& call);
+  void reduce_in_tree(const collective_call& call, std::byte* value, void* operation);
   void sync_and_deliver();
 
   bool may_begin();
@@ -114,7 +112,7 @@ class membership {
   template <class Step>
   bool or_fail(const Step& step);
   bool abandon();
-  [[noreturn]] void refuse_caller() const;
+  [[noreturn]] void refuse_call() const;
 
   std::shared_ptr<cohort> cohort_;
   crew* crew_;
@@ -124,6 +122,7 @@ class membership {
   std::uint64_t pair_meetings_ = 0;
   std::size_t id_;
   std::size_t size_;
+  std::size_t rank_;  // its id in the whole run
   crowding crowd_;
 };
 

@@ -8,8 +8,8 @@
 
 namespace lockstep::detail {
 
-/// A rank's latest collective call in one group, for errors and stall reports. Only that rank writes
-/// it. Whoever has read `calls` sees the rest as of that call, or later.
+/// A rank's latest collective call in one group, for errors and stall reports. Only that rank
+/// writes it. Whoever has read `calls` sees the rest as of that call, or later.
 class rank_record {
  public:
   static constexpr std::size_t no_root = SIZE_MAX;
@@ -33,13 +33,16 @@ class rank_record {
   std::size_t root() const noexcept { return root_.load(relaxed); }
 
   /// Which mailboxes and arrays the rank holds. `newest` describes the last of them.
-  void hold(std::size_t count, const collective_call* newest, std::uint64_t signature) noexcept {
+  void hold(std::size_t count, const collective_call* newest, std::size_t extent,
+            std::uint64_t signature) noexcept {
     endpoints_.store(count, relaxed);
     newest_endpoint_.store(newest, relaxed);
+    newest_extent_.store(extent, relaxed);
     sync_signature_.store(signature, relaxed);
   }
   std::size_t endpoints() const noexcept { return endpoints_.load(relaxed); }
   const collective_call* newest_endpoint() const noexcept { return newest_endpoint_.load(relaxed); }
+  std::size_t newest_extent() const noexcept { return newest_extent_.load(relaxed); }
   /// Zero when it holds none.
   std::uint64_t sync_signature() const noexcept { return sync_signature_.load(relaxed); }
 
@@ -67,6 +70,7 @@ class rank_record {
   std::atomic<std::uint64_t> sync_signature_ = 0;
   std::atomic<std::size_t> endpoints_ = 0;
   std::atomic<const collective_call*> newest_endpoint_ = nullptr;
+  std::atomic<std::size_t> newest_extent_ = 0;
   std::atomic<std::size_t> count_ = 0;
   std::atomic<std::size_t> root_ = no_root;
 };

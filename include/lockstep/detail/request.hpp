@@ -49,6 +49,11 @@ struct request {
   std::optional<std::span<const std::size_t>> counts = {};
   std::span<const std::size_t> receive_counts = {};
   void* operation = nullptr;
+
+  /// The length that an error shows.
+  std::size_t own_count() const noexcept {
+    return call.shape == pattern::scatter ? out_items : in_items;
+  }
 };
 
 }  // namespace lockstep::detail

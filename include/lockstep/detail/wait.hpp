@@ -61,9 +61,14 @@ struct thread_state {
   std::uint32_t failed_spins = 0;
   deadline no_yields_before = {};
   wait_hook* hook = nullptr;
+  std::size_t label = SIZE_MAX;  // of the running fiber, which for a rank is its id
 };
 
 extern constinit thread_local thread_state this_thread;
+
+inline bool is_body_of(std::size_t rank) noexcept {
+  return this_thread.label == rank && !this_thread.in_task;
+}
 
 inline void relax_cpu() noexcept {
 #if defined(__x86_64__) || defined(__i386__)
@@ -138,7 +143,13 @@ bool glance(const Ready& ready, crowding crowd) {
 bool spin_for(function_ref<bool()> ready, clock::duration budget);
 
 /// Spins and then yields for as long as that pays, and says whether it was ready.
-bool linger(function_ref<bool()> ready, crowding crowd);
+bool linger_regardless(function_ref<bool()> ready, crowding crowd);
+
+/// The same, unless the thread has better things to do.
+inline bool linger(function_ref<bool()> ready, crowding crowd) {
+  if (this_thread.has_fibers || (this_thread.has_chores && !this_thread.in_task)) return false;
+  return linger_regardless(ready, crowd);
+}
 
 /// Waits until `ready` or until the deadline, and says whether it was ready. Whoever makes it
 /// ready calls `asleep.wake_all()` afterwards.

@@ -1,0 +1,48 @@
+// The sum of sparse vectors. Each worker merges one span of the indexes over all the ranks, in the
+// fixed order, and then each crew collects the spans. An absent value is a zero, and adding zero
+// changes no bits, so the result is the same whether or when it turns dense.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include <lockstep/sparse_vector.hpp>
+
+#include "collective/venue.hpp"
+
+namespace lockstep::detail {
+
+template <class Real>
+class sparse_reduction {
+ public:
+  /// Each rank's desk has its vector as the output. Returns false if the run fails.
+  static bool run(delegate& self) { return sparse_reduction(self).add_up(); }
+
+ private:
+  using entry = sparse_entry<Real>;
+  using entries = std::span<const entry>;
+
+  explicit sparse_reduction(delegate& self) noexcept
+      : self_(self), size_(vector_of(self.ranks().start()).size()) {}
+
+  sparse_vector<Real>& vector_of(std::size_t rank) const noexcept {
+    return *reinterpret_cast<sparse_vector<Real>*>(self_.place.desks[rank].own.out);
+  }
+  bool add_up();
+  bool is_merging_cheaper() const noexcept;
+  range own_indexes() const noexcept;
+  entries entries_of(std::size_t rank, range indexes) const noexcept;
+  entries merge(range node, range indexes, entry* out, entry* spare) const noexcept;
+  void merge_own_span();
+  entries span_of(std::size_t crew) const noexcept;
+  void collect_spans() const;
+  bool add_densely();
+
+  delegate& self_;
+  std::size_t size_;
+};
+
+extern template class sparse_reduction<float>;
+extern template class sparse_reduction<double>;
+
+}  // namespace lockstep::detail

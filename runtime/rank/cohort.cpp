@@ -1,0 +1,50 @@
+#include "rank/cohort.hpp"
+
+#include <string>
+#include <utility>
+
+#include "rank/async_queue.hpp"
+#include "rank/team.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+seating seat(const team& players, const ledger& ranks) {
+  std::vector<std::size_t> workers;
+  workers.reserve(ranks.size());
+  for (const std::size_t id : ranks.ids_in_run()) workers.push_back(players.worker_of(id));
+  return {players.places(), workers};
+}
+
+}  // namespace
+
+cohort::cohort(team& run, std::shared_ptr<ledger> ranks)
+    : players(run),
+      calls(std::move(ranks)),
+      place(run.places(), seat(run, *calls), run.options(), run.crowd(), run.bell().failure()),
+      crews(place.seats.crews()) {
+  for (std::size_t index = 0; index < crews.size(); ++index) {
+    crews[index].index = index;
+    crews[index].ranks = place.seats.ranks_of(index);
+    crews[index].base = &run.station_at(place.seats.workers()[index]);
+  }
+}
+
+cohort::~cohort() = default;
+
+const std::shared_ptr<async_queue>& cohort::queue() {
+  std::call_once(has_queue_, [this] {
+    queue_ = std::make_shared<async_queue>(players, calls->ids_in_run(), crews.size());
+  });
+  return queue_;
+}
+
+void cohort::fail_by_mismatch(std::size_t witness) {
+  const ledger& made = *calls;
+  players.fail_by_disagreement(made, witness, [&](std::size_t id) -> std::string {
+    if (made[id].calls() != made[witness].calls()) return {};
+    return describe(made[id]) + describe_layout(made[id].call(), place.desks[id].own);
+  });
+}
+
+}  // namespace lockstep::detail

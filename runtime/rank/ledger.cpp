@@ -1,0 +1,71 @@
+#include "rank/ledger.hpp"
+
+#include <algorithm>
+
+#include "sync/stall_reporter.hpp"
+
+namespace lockstep::detail {
+
+std::string ledger::list(function_ref<std::string(std::size_t)> deed_of) const {
+  constexpr std::size_t most_camps = 16;
+  std::vector<std::pair<std::string, std::vector<std::size_t>>> camps;
+  bool are_more = false;
+  for (std::size_t id = 0; id < size(); ++id) {
+    const std::string deed = deed_of(id);
+    if (deed.empty()) continue;
+    const auto camp = std::ranges::find(camps, deed, [](const auto& each) { return each.first; });
+    if (camp != camps.end()) {
+      camp->second.push_back(ids_[id]);
+    } else if (camps.size() < most_camps) {
+      camps.push_back({deed, {ids_[id]}});
+    } else {
+      are_more = true;
+    }
+  }
+  std::string text;
+  for (const auto& [deed, ids] : camps) {
+    text += (text.empty() ? "" : "; ") + name_indexes("rank", ids) + " " + deed;
+  }
+  return are_more ? text + "; and more" : text;
+}
+
+std::string describe(const collective_call& call, call_site site, std::size_t count,
+                     std::size_t root) {
+  std::string text(call.verb);
+  if (!call.type.empty()) {
+    text.append(" of ")
+        .append(call.has_count() ? std::to_string(count) + " " : "")
+        .append(call.type);
+  }
+  if (!call.operation.empty()) {
+    text.append(call.saturates ? " with saturating " : " with ").append(call.operation);
+  }
+  if (call.has_count() && root != rank_record::no_root) {
+    text.append(call.operation.empty() ? " with root " : " and root ").append(std::to_string(root));
+  }
+  if (site.file != nullptr) {
+    text.append(" at ").append(site.file).append(":").append(std::to_string(site.line));
+  }
+  return text;
+}
+
+std::string describe(const rank_record& record) {
+  const collective_call& call = record.call();
+  std::string text = describe(call, record.site(), record.count(), record.root());
+  if (const collective_call* const newest = record.newest_endpoint();
+      newest && &call == &sync_call) {
+    const std::size_t extent = record.newest_extent();
+    // The fingerprint tells apart ranks that differ in an older one or the order.
+    text.append(", holding " + std::to_string(record.endpoints()) +
+                " mailboxes or arrays (the newest a ")
+        .append(newest->verb)
+        .append("<")
+        .append(newest->type)
+        .append(extent > 0 ? "> of " + std::to_string(extent) : ">")
+        .append("; fingerprint of their types, sizes and order ")
+        .append(std::to_string(record.sync_signature() >> 40) + ")");
+  }
+  return text;
+}
+
+}  // namespace lockstep::detail

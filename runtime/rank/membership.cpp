@@ -1,0 +1,104 @@
+// A rank's meetings that have no buffers.
+
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include <lockstep/error.hpp>
+
+#include "rank/attendance.hpp"
+
+namespace lockstep::detail {
+
+membership::membership(std::shared_ptr<cohort> group, std::size_t id)
+    : cohort_(std::move(group)),
+      crew_(&cohort_->crews[cohort_->place.seats.crew_of(id)]),
+      failure_(&players().bell().failure()),
+      record_(&(*cohort_->calls)[id]),
+      pair_(cohort_->place.seats.is_pair() ? &cohort_->pair : nullptr),
+      id_(id),
+      size_(cohort_->calls->size()),
+      rank_(cohort_->calls->ids_in_run()[id]),
+      crowd_(players().crowd()) {
+  if (crew_->fibers == nullptr) crew_->base->enlist({cohort_, crew_});
+}
+
+team& membership::players() const noexcept { return cohort_->players; }
+
+std::size_t membership::rank_of(std::size_t member) const {
+  if (cohort_ == nullptr) refuse_call();
+  if (member < size_) return cohort_->calls->ids_in_run()[member];
+  throw error("a group of " + std::to_string(size_) + " ranks has no member " +
+              std::to_string(static_cast<std::ptrdiff_t>(member)));
+}
+
+void membership::refuse_call() const {
+  if (cohort_ != nullptr) refuse_caller(rank_);
+  throw error("rank " + std::to_string(rank_) + " used a group that it had moved from");
+}
+
+void membership::yield() {
+  check_caller();
+  crew_->fibers->yield();
+  if (failure_->has_happened()) abandon();
+}
+
+bool membership::abandon() {
+  // A later call would write its value into a slot that the other rank may still be reading.
+  pair_ = nullptr;
+  crew_->release();
+  players().abandon(rank_);
+  return false;
+}
+
+bool membership::await_pair(std::uint64_t note) {
+  if (this_thread.has_fibers) crew_->fibers->yield();
+  const auto& other = pair_->of(1 - id_, pair_meetings_).note;
+  const auto is_over = [&] {
+    return pair_line::is_same_call(other, note) || failure_->has_happened();
+  };
+  if (!linger(is_over, crowd_)) pair_->asleep().sleep_regardless(is_over, never);
+  if (other == note) return true;
+  if (!failure_->has_happened()) cohort_->fail_by_mismatch(id_);
+  return abandon();
+}
+
+void membership::meet_in_tree(const collective_call& call) {
+  if (failure_->has_happened() && !abandon()) return;
+  attend(call.signature, [&] { return delegation(*this, call.signature).meet(); });
+}
+
+void membership::reduce_in_tree(const collective_call& call, std::byte* value, void* operation) {
+  if (failure_->has_happened() && !abandon()) return;
+  reduction_tree& tree = cohort_->place.tree;
+  crew& local = *crew_;
+  const bool is_alone = local.ranks.size() == 1;
+  std::memcpy(tree.cell(id_, call.bytes), value, call.bytes);
+
+  const bool has_met = attend(call.signature, [&] {
+    const auto join = [&](std::byte* left, const std::byte* right) {
+      call.join(operation, left, left, right, 1);
+    };
+    const reduction_tree::cargo load{call.bytes,
+                                     is_alone ? value : local.result.at_least(call.bytes), join};
+    tree.fold_crew(local.index, load);
+    return delegation(*this, call.signature).meet_in_tree(load);
+  });
+  if (has_met && !is_alone) std::memcpy(value, local.result.data(), call.bytes);
+}
+
+void membership::sync_and_deliver() {
+  post_office& post = players().post();
+  post.before_delivery(rank_);
+  if (failure_->has_happened() && !abandon()) return;
+  const std::uint64_t signature = record_->sync_signature();
+  const bool has_met = attend(signature, [&] {
+    delegation leader(*this, signature);
+    post.seal(leader.crew);
+    return leader.meet() && post.deliver(leader.crew, [&] { return leader.meet(); });
+  });
+  record_->end_superstep();
+  if (has_met) post.after_delivery(rank_);
+}
+
+}  // namespace lockstep::detail
