@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <exception>
 
 namespace lockstep::detail {
 
@@ -48,8 +49,9 @@ void post_office::record_holdings(std::size_t rank) noexcept {
       signature = (signature ^ signature >> 32 ^ part) * 0x9E37'79B9'7F4A'7C15;
     }
   }
-  if (ends.empty()) return ranks_[rank].hold(0, nullptr, 0);
-  ranks_[rank].hold(ends.size(), &ends.back()->kind_, signature | std::uint64_t{1} << 63);
+  if (ends.empty()) return ranks_[rank].hold(0, nullptr, 0, 0);
+  ranks_[rank].hold(ends.size(), &ends.back()->kind_, ends.back()->extent_,
+                    signature | std::uint64_t{1} << 63);
 }
 
 endpoint* post_office::find(const parcel::address& to) const noexcept {
@@ -72,8 +74,18 @@ void post_office::before_delivery(std::size_t rank) noexcept {
   for (endpoint* const end : holdings_[rank].ends) end->before_delivery();
 }
 
+// The rank may catch what a combiner throws, so no mailbox is left half delivered.
 void post_office::after_delivery(std::size_t rank) {
-  for (endpoint* const end : holdings_[rank].ends) end->after_delivery();
+  std::exception_ptr failure;
+  for (endpoint* const end : holdings_[rank].ends) {
+    try {
+      end->after_delivery();
+    } catch (...) {
+      end->before_delivery();
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 void post_office::seal(std::size_t worker) {

@@ -162,6 +162,26 @@ TEST_CASE("a fiber's timed wait runs out while its worker waits for something el
   CHECK_THAT(message, says("timed out"));
 }
 
+TEST_CASE("a rank that is alone at a fixed barrier lets others run, and sees them fail") {
+  const int form = GENERATE(0, 1, 2, 3);
+  runtime rt({.workers = 1});
+  barrier<> anonymous(2);
+  anonymous.arrive_and_drop();
+  sense_barrier indexed(1);
+  int crossings = 0;
+  const auto body = [&](rank& self) {
+    if (self.id() == 1) throw std::domain_error("the other's");
+    for (; crossings < 100; ++crossings) {
+      if (form == 0) anonymous.arrive_and_wait();
+      if (form == 1) anonymous.wait(anonymous.arrive());
+      if (form == 2) indexed.arrive_and_wait(0);
+      if (form == 3) indexed.wait(indexed.arrive(0));
+    }
+  };
+  CHECK_THROWS_AS(rt.run(2, body), std::domain_error);
+  CHECK(crossings < 100);
+}
+
 TEST_CASE("a spawned member runs beside the ranks, and fails alone") {
   const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
   const std::size_t ranks = GENERATE(1U, 2U, 5U);
@@ -193,6 +213,16 @@ TEST_CASE("a spawned member runs beside the ranks, and fails alone") {
   });
   CHECK(faults == 0);
   CHECK(stragglers == ranks);
+}
+
+TEST_CASE("a spawned member's handle still works after it is moved from") {
+  runtime rt({.workers = 1});
+  std::vector<spawned> handles;
+  rt.run([&](rank& self) { handles.push_back(spawn(self, 0, [](int) {})); });
+  const std::vector<spawned> taken(std::move_iterator(handles.begin()),
+                                   std::move_iterator(handles.end()));
+  CHECK(taken[0].has_ended());
+  CHECK(handles[0].wait() == nullptr);
 }
 
 TEST_CASE("ranks and spawned members average at a dynamic barrier, and one that throws leaves it") {
