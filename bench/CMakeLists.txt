@@ -1,6 +1,7 @@
 enable_language(C)
 
-add_library(lockstep_bench_harness STATIC harness/cores.cpp harness/race.cpp harness/results.cpp)
+add_library(lockstep_bench_harness STATIC
+  harness/cores.cpp harness/peer_process.cpp harness/race.cpp harness/results.cpp)
 target_include_directories(lockstep_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep_bench_harness
   PUBLIC lockstep::lockstep benchmark::benchmark CLI11::CLI11 fmt::fmt

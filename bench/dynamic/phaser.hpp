@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cstdio>
 #include <string>
 
-#include <sys/types.h>
+#include "harness/peer_process.hpp"
 
 namespace lockstep::bench {
 
@@ -12,19 +11,14 @@ namespace lockstep::bench {
 class phaser_process {
  public:
   phaser_process(std::string java, std::string source);
-  ~phaser_process();
-  phaser_process(const phaser_process&) = delete;
-  phaser_process& operator=(const phaser_process&) = delete;
 
   /// A third party joins for one phase in every `churn_period`, unless that is zero.
   double seconds_per_crossing(unsigned crossings, unsigned churn_period);
 
  private:
-  double read_number();
+  double read_number() { return std::stod(java_.read_line()); }
 
-  pid_t child_ = 0;
-  std::FILE* requests_ = nullptr;
-  std::FILE* answers_ = nullptr;
+  peer_process java_;
 };
 
 }  // namespace lockstep::bench
