@@ -1,0 +1,43 @@
+// The near end of open_mpi_ranks.cpp.
+
+#include <memory>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+#include <fmt/core.h>
+
+#include "harness/cores.hpp"
+#include "harness/peer_process.hpp"
+#include "peers.hpp"
+
+namespace lockstep::bench {
+
+std::function<outcome(job, unsigned)> start_open_mpi() {
+#ifdef LOCKSTEP_MPIRUN
+  std::vector<std::string> command{LOCKSTEP_MPIRUN, "-n", "2", "--allow-run-as-root"};
+  const auto add = [&](std::initializer_list<std::string> words) {
+    command.insert(command.end(), words);
+  };
+  add({"--bind-to", "none"});  // the ranks pin themselves
+  add({"--mca", "pml", "ob1", "--mca", "btl", "self,vader"});
+  add({"--mca", "oob_tcp_if_include", "lo"});
+  add({LOCKSTEP_MPI_RANKS, std::to_string(usable_cores()[0]), std::to_string(usable_cores()[1])});
+
+  const auto ranks = std::make_shared<peer_process>(command);
+  if (const std::string line = ranks->read_line(); line != "ready") throw std::runtime_error(line);
+  return [ranks](job work, unsigned round) {
+    ranks->write_line(fmt::format("{} {} {}", static_cast<int>(work.shape), work.count, round));
+    const std::string line = ranks->read_line();
+    outcome result;
+    if (!(std::istringstream(line) >> result.call >> result.iteration >> result.wrong)) {
+      throw std::runtime_error("Open MPI answered: " + line);
+    }
+    return result;
+  };
+#else
+  throw std::runtime_error("the build did not find it (libopenmpi-dev, openmpi-bin)");
+#endif
+}
+
+}  // namespace lockstep::bench

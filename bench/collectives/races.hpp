@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "harness/race.hpp"
+#include "payload.hpp"
+#include "score_sheet.hpp"
+
+namespace lockstep::bench {
+
+/// All-reduce, broadcast and gather of float32 beside the peers. A size is one rank's input, in
+/// bytes.
+std::vector<race> size_sweep(const std::vector<std::size_t>& sizes, score_sheet& sheet);
+
+/// Rounds of `run(*data)`, with the buffers placed anew for each.
+template <class Item, class Run>
+score_sheet::runner on_buffers(const std::shared_ptr<payload_pair<Item>>& data, Run run) {
+  return [data, run](unsigned round) {
+    data->place_for(round);
+    return run(*data);
+  };
+}
+
+}  // namespace lockstep::bench
