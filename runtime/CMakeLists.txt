@@ -4,6 +4,16 @@ find_package(hwloc REQUIRED)
 find_package(hwy 1.0 CONFIG REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 
+set(number_sources
+  numbers/codec.cpp
+  numbers/exact_array.cpp
+  numbers/exact_columns.cpp
+  numbers/fixed_point.cpp
+  numbers/narrow.cpp)
+# They count on every operation rounding as written, whatever flags a parent project sets.
+set_source_files_properties(${number_sources} PROPERTIES
+                            COMPILE_OPTIONS "-ffp-contract=off;-fno-fast-math")
+
 lockstep_library(lockstep lockstep
   topology/affinity.cpp
   topology/combining_tree.cpp
@@ -36,6 +46,7 @@ lockstep_library(lockstep lockstep
   workers/pool.cpp
   workers/stack_pool.cpp
   workers/watchdog.cpp
+  ${number_sources}
   collective/dynamic_reduction.cpp
   collective/reduction_tree.cpp
   rank/endpoint.cpp

@@ -6,7 +6,10 @@
 #include <lockstep/dynamic_barrier.hpp>
 #include <lockstep/dynamic_reduction.hpp>
 #include <lockstep/error.hpp>
+#include <lockstep/error_feedback.hpp>
+#include <lockstep/exact_accumulator.hpp>
 #include <lockstep/mailbox.hpp>
+#include <lockstep/narrow.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/operations.hpp>
 #include <lockstep/rank.hpp>

@@ -1,0 +1,168 @@
+// The loops over batches of narrow numbers. batch_formats.hpp has the conversions themselves.
+
+#include "numbers/codec.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "numbers/scalar_codec.hpp"
+#include "numbers/simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "numbers/codec.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::detail::HWY_NAMESPACE {
+namespace {
+
+#if LOCKSTEP_HAS_VECTORS
+#include "numbers/batch_formats.hpp"
+
+constexpr std::size_t line = 64;
+
+const std::uint8_t* raw(const std::byte* data) {
+  return reinterpret_cast<const std::uint8_t*>(data);
+}
+std::uint8_t* raw(std::byte* data) { return reinterpret_cast<std::uint8_t*>(data); }
+
+std::size_t bytes_to_next_line(const std::byte* data) {
+  return -reinterpret_cast<std::uintptr_t>(data) % line;
+}
+
+/// Only whole lines bypass the cache: part of a line would cost a trip to memory of its own.
+void stream_copy(std::byte* out, const std::byte* in, std::size_t size) {
+  std::size_t at = std::min(size, bytes_to_next_line(out));
+  const std::size_t end = at + (size - at) / line * line;
+  std::memcpy(out, in, at);
+  for (; at < end; at += vector_bytes)
+    hn::Stream(hn::LoadU(bytes(), raw(in + at)), bytes(), raw(out + at));
+  std::memcpy(out + end, in + end, size - end);
+}
+
+template <class T>
+struct kernels {
+  static constexpr std::size_t batch_items = batch_values / T::values_per_item;
+  static constexpr std::size_t batch_bytes = batch_items * sizeof(T);
+
+  static void decode(const std::byte* in, float* out, std::size_t items) {
+    for (; items >= batch_items; items -= batch_items, in += batch_bytes, out += batch_values) {
+      batch values;
+      batch_format<T>::load(raw(in), values);
+      for (std::size_t i = 0; i < batch_vectors; ++i)
+        hn::StoreU(values[i], floats(), out + lanes * i);
+    }
+    scalar_codec<T>::decode(in, out, items);
+  }
+
+  static void encode(const float* in, std::byte* out, std::size_t items, bool saturate) {
+    for (; items >= batch_items; items -= batch_items, in += batch_values, out += batch_bytes) {
+      batch values;
+      for (std::size_t i = 0; i < batch_vectors; ++i)
+        values[i] = hn::LoadU(floats(), in + lanes * i);
+      batch_format<T>::store(values, saturate, {raw(out), nullptr, false}, 0);
+    }
+    scalar_codec<T>::encode(in, out, items, saturate);
+  }
+
+  /// Removes up to `items` from the front of a job, and returns them as a job of their own.
+  static codec::pair_sum take(codec::pair_sum& job, std::size_t items) {
+    codec::pair_sum front = job;
+    front.items = std::min(items, job.items);
+    const std::size_t size = front.items * sizeof(T);
+    job.items -= front.items;
+    job.left += size;
+    job.right += size;
+    job.out += size;
+    if (job.second_out != nullptr) job.second_out += size;
+    return front;
+  }
+
+  /// A streaming job's outputs must be aligned.
+  static HWY_NOINLINE void add_directly(codec::pair_sum job) {
+    using any_order =
+        std::conditional_t<std::is_same_v<T, bfloat16>, shuffled_bfloat16, batch_format<T>>;
+    const codec::pair_sum whole = take(job, job.items / batch_items * batch_items);
+    const sink out{raw(whole.out), raw(whole.second_out), whole.streaming};
+    const float_vector factor = hn::Set(floats(), 1 / whole.divisor);
+    for (std::size_t at = 0; at < whole.items * sizeof(T); at += batch_bytes) {
+      batch left;
+      batch right;
+      any_order::load(raw(whole.left + at), left);
+      any_order::load(raw(whole.right + at), right);
+      for (std::size_t i = 0; i < batch_vectors; ++i)
+        left[i] = hn::Mul(hn::Add(left[i], right[i]), factor);
+      any_order::store(left, whole.saturate, out, at);
+    }
+    if (job.items != 0) scalar_codec<T>::add_pair(job);
+  }
+
+  /// Streams to outputs of any alignment, by way of a buffer that stays in the cache.
+  static HWY_NOINLINE void add_staged(codec::pair_sum job) {
+    constexpr std::size_t stage_items = block_type<T> ? line : 2048 / sizeof(T);  // whole lines
+    alignas(line) std::byte stage[stage_items * sizeof(T)];
+    while (job.items != 0) {
+      const codec::pair_sum part = take(job, stage_items);
+      add_directly({part.left, part.right, stage, nullptr, part.items, part.divisor, part.saturate,
+                    /*streaming=*/false});
+      stream_copy(part.out, stage, part.items * sizeof(T));
+      if (part.second_out != nullptr) stream_copy(part.second_out, stage, part.items * sizeof(T));
+    }
+  }
+
+  static void add_pair(const codec::pair_sum& job) {
+    if (!job.streaming) return add_directly(job);
+
+    codec::pair_sum rest = job;
+    if constexpr (!block_type<T>)
+      scalar_codec<T>::add_pair(take(rest, bytes_to_next_line(job.out) / sizeof(T)));
+    if (!block_type<T> && bytes_to_next_line(rest.second_out) % vector_bytes == 0) {
+      add_directly(rest);
+    } else {
+      add_staged(rest);
+    }
+    hwy::FlushStream();
+  }
+};
+#else
+template <class T>
+using kernels = scalar_codec<T>;
+#endif
+
+template <class T>
+constexpr codec codec_for{sizeof(T), T::values_per_item, kernels<T>::decode, kernels<T>::encode,
+                          kernels<T>::add_pair};
+
+const codec* find_codec(format type) {
+  switch (type) {
+    case format::float16:
+      return &codec_for<float16>;
+    case format::bfloat16:
+      return &codec_for<bfloat16>;
+    case format::float8_e4m3:
+      return &codec_for<float8_e4m3>;
+    case format::float8_e5m2:
+      return &codec_for<float8_e5m2>;
+    case format::mxfp8:
+      return &codec_for<mxfp8>;
+    default:
+      return &codec_for<mxfp4>;
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::detail {
+
+HWY_EXPORT(find_codec);
+
+const codec& codec_of(format type) noexcept { return *HWY_DYNAMIC_DISPATCH(find_codec)(type); }
+
+}  // namespace lockstep::detail
+#endif
