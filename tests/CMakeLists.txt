@@ -58,6 +58,7 @@ target_compile_options(test_fused_arithmetic PRIVATE -O2 -march=native -ffp-cont
 # It looks at which CPUs other runtimes have claimed.
 set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 
+add_subdirectory(numbers)
 if(TARGET lockstep::graph)
   add_subdirectory(graph)
 endif()
