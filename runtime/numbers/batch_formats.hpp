@@ -179,7 +179,7 @@ HWY_INLINE half_vector e2m1_in_float16(const std::uint8_t* in) {
   return hn::And(as_halves(hn::ShiftRight<3>(hn::BitCast(shorts(), on_top))), each_half(0x8e00));
 }
 
-/// `load` and `store` convert one batch. `store` may change the values.
+/// `load` and `store` convert one batch.
 template <class T>
 struct batch_format;
 
@@ -198,7 +198,7 @@ struct batch_format<float16> {
                        hn::DemoteTo(narrow, tamed<format::float16>(value, saturate)));
   }
 
-  static HWY_INLINE void store(batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
     for (std::size_t i = 0; i < batch_vectors; i += 2) {
       const half_vector codes =
           has_float16_instructions
@@ -225,7 +225,7 @@ struct batch_format<bfloat16> {
     return hn::Add(hn::Add(bits, each_word(0x7fff)), is_odd);
   }
 
-  static HWY_INLINE void store(batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
     for (std::size_t i = 0; i < batch_vectors; i += 2) {
       const half_vector codes = hn::ConcatOdd(halves(), as_halves(rounded(values[i + 1], saturate)),
                                               as_halves(rounded(values[i], saturate)));
@@ -245,7 +245,7 @@ struct shuffled_bfloat16 {
     }
   }
 
-  static HWY_INLINE void store(batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
     for (std::size_t i = 0; i < batch_vectors; i += 2) {
       const word_vector even = batch_format<bfloat16>::rounded(values[i], saturate);
       const word_vector odd = batch_format<bfloat16>::rounded(values[i + 1], saturate);
@@ -271,7 +271,7 @@ struct batch_format<narrow_float<Format, std::uint8_t>> {
     }
   }
 
-  static HWY_INLINE void store(batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
     for (std::size_t i = 0; i < batch_vectors; i += 4)
       out.put_or_stream(at + lanes * i, round_to_bytes<Format>(values + i, saturate));
   }
@@ -299,13 +299,15 @@ struct batch_format<T> {
     for (float_vector& each : values) each = hn::Mul(hn::Mul(each, first), second);
   }
 
-  static HWY_INLINE void store(batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE std::uint8_t scale_of(const batch& values, bool saturate) {
     word_vector largest = hn::Zero(words());
     for (const float_vector each : values)
       largest = hn::Max(largest, hn::And(as_words(each), each_word(float_magnitude)));
-    const std::uint8_t scale = block_scale(minifloat_of(T::format),
-                                           hn::GetLane(hn::MaxOfLanes(words(), largest)), saturate);
+    constexpr minifloat element = minifloat_of(T::format);
+    return block_scale(element, hn::GetLane(hn::MaxOfLanes(words(), largest)), saturate);
+  }
 
+  static HWY_INLINE void store(batch& values, std::uint8_t scale, sink out, std::size_t at) {
     if (scale == nan_scale) [[unlikely]] {
       for (float_vector& each : values) each = hn::Zero(floats());
     } else {

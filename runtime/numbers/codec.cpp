@@ -43,6 +43,43 @@ void stream_copy(std::byte* out, const std::byte* in, std::size_t size) {
   std::memcpy(out + end, in + end, size - end);
 }
 
+/// How many bytes ahead to fetch. The hardware's own prefetching stops at the end of a page.
+constexpr std::size_t lookahead = 1024;
+
+/// An address past the end is harmless, but may not be formed by pointer arithmetic.
+HWY_INLINE void fetch_ahead(const void* data) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  hwy::Prefetch(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(data) + lookahead));
+}
+
+// The two sources of batches to encode.
+struct plain_floats {
+  const float* in;
+
+  HWY_INLINE void load(std::size_t index, batch& values) const {
+    for (std::size_t i = 0; i < batch_vectors; ++i)
+      values[i] = hn::LoadU(floats(), in + batch_values * index + lanes * i);
+  }
+};
+
+template <class Format, std::size_t BatchBytes>
+struct pair_sums {
+  const std::uint8_t* left;
+  const std::uint8_t* right;
+  float factor;
+
+  HWY_INLINE void load(std::size_t index, batch& values) const {
+    const std::size_t at = index * BatchBytes;
+    fetch_ahead(left + at);
+    fetch_ahead(right + at);
+    batch addends;
+    Format::load(left + at, values);
+    Format::load(right + at, addends);
+    for (std::size_t i = 0; i < batch_vectors; ++i)
+      values[i] = hn::Mul(hn::Add(values[i], addends[i]), hn::Set(floats(), factor));
+  }
+};
+
 template <class T>
 struct kernels {
   static constexpr std::size_t batch_items = batch_values / T::values_per_item;
@@ -58,14 +95,36 @@ struct kernels {
     scalar_codec<T>::decode(in, out, items);
   }
 
-  static void encode(const float* in, std::byte* out, std::size_t items, bool saturate) {
-    for (; items >= batch_items; items -= batch_items, in += batch_values, out += batch_bytes) {
-      batch values;
-      for (std::size_t i = 0; i < batch_vectors; ++i)
-        values[i] = hn::LoadU(floats(), in + lanes * i);
-      batch_format<T>::store(values, saturate, {raw(out), nullptr, false}, 0);
+  template <class Format, class Source>
+  static HWY_INLINE void encode_batches(Source source, std::size_t count, bool saturate, sink out) {
+    if constexpr (block_type<T>) {
+      // Finding a scale is a long chain of dependent steps. Several in a row can overlap.
+      constexpr std::size_t group = 8;
+      for (std::size_t first = 0; first < count; first += group) {
+        const std::size_t size = std::min(group, count - first);
+        batch values[group];
+        std::uint8_t scales[group];
+        for (std::size_t i = 0; i < size; ++i) {
+          source.load(first + i, values[i]);
+          scales[i] = Format::scale_of(values[i], saturate);
+        }
+        for (std::size_t i = 0; i < size; ++i)
+          Format::store(values[i], scales[i], out, (first + i) * batch_bytes);
+      }
+    } else {
+      for (std::size_t i = 0; i < count; ++i) {
+        batch values;
+        source.load(i, values);
+        Format::store(values, saturate, out, i * batch_bytes);
+      }
     }
-    scalar_codec<T>::encode(in, out, items, saturate);
+  }
+
+  static void encode(const float* in, std::byte* out, std::size_t items, bool saturate) {
+    const std::size_t count = items / batch_items;
+    encode_batches<batch_format<T>>(plain_floats{in}, count, saturate, {raw(out), nullptr, false});
+    scalar_codec<T>::encode(in + count * batch_values, out + count * batch_bytes,
+                            items % batch_items, saturate);
   }
 
   /// Removes up to `items` from the front of a job, and returns them as a job of their own.
@@ -86,17 +145,10 @@ struct kernels {
     using any_order =
         std::conditional_t<std::is_same_v<T, bfloat16>, shuffled_bfloat16, batch_format<T>>;
     const codec::pair_sum whole = take(job, job.items / batch_items * batch_items);
-    const sink out{raw(whole.out), raw(whole.second_out), whole.streaming};
-    const float_vector factor = hn::Set(floats(), 1 / whole.divisor);
-    for (std::size_t at = 0; at < whole.items * sizeof(T); at += batch_bytes) {
-      batch left;
-      batch right;
-      any_order::load(raw(whole.left + at), left);
-      any_order::load(raw(whole.right + at), right);
-      for (std::size_t i = 0; i < batch_vectors; ++i)
-        left[i] = hn::Mul(hn::Add(left[i], right[i]), factor);
-      any_order::store(left, whole.saturate, out, at);
-    }
+    const pair_sums<any_order, batch_bytes> sums{raw(whole.left), raw(whole.right),
+                                                 1 / job.divisor};
+    encode_batches<any_order>(sums, whole.items / batch_items, job.saturate,
+                              {raw(whole.out), raw(whole.second_out), job.streaming});
     if (job.items != 0) scalar_codec<T>::add_pair(job);
   }
 

@@ -49,31 +49,35 @@ struct scalar_codec {
     }
   }
 
-  static void decode(const std::byte* in, float* out, std::size_t items) {
-    for (std::size_t i = 0; i < items; ++i) {
-      T item;
-      std::memcpy(&item, in + i * sizeof(T), sizeof(T));
-      if constexpr (block_type<T>) {
-        for (std::size_t j = 0; j < width; ++j) out[i * width + j] = item[j];
-      } else {
-        out[i] = item;
-      }
+  static void decode_item(const std::byte* in, float* values) {
+    T item;
+    std::memcpy(&item, in, sizeof(T));
+    if constexpr (block_type<T>) {
+      for (std::size_t i = 0; i < width; ++i) values[i] = item[i];
+    } else {
+      *values = item;
     }
   }
 
-  static void encode(const float* in, std::byte* out, std::size_t items, bool saturate) {
+  // Out of line, or each vector kernel would have a copy.
+  [[gnu::noinline]] static void decode(const std::byte* in, float* out, std::size_t items) {
+    for (std::size_t i = 0; i < items; ++i) decode_item(in + i * sizeof(T), out + i * width);
+  }
+
+  [[gnu::noinline]] static void encode(const float* in, std::byte* out, std::size_t items,
+                                       bool saturate) {
     for (std::size_t i = 0; i < items; ++i) {
       const T item = encode_item(in + i * width, saturate);
       std::memcpy(out + i * sizeof(T), &item, sizeof(T));
     }
   }
 
-  static void add_pair(const codec::pair_sum& job) {
+  [[gnu::noinline]] static void add_pair(const codec::pair_sum& job) {
     for (std::size_t at = 0; at < job.items * sizeof(T); at += sizeof(T)) {
       float left[width];
       float right[width];
-      decode(job.left + at, left, 1);
-      decode(job.right + at, right, 1);
+      decode_item(job.left + at, left);
+      decode_item(job.right + at, right);
       for (std::size_t i = 0; i < width; ++i) left[i] = (left[i] + right[i]) / job.divisor;
       const T item = encode_item(left, job.saturate);
       std::memcpy(job.out + at, &item, sizeof(T));

@@ -197,5 +197,25 @@ TEST_CASE("a reduction of accumulators does not depend on the grain or the ranks
   }
 }
 
+#ifndef LOCKSTEP_TEST_SANITIZED  // a sanitizer's frames are several times larger
+TEST_CASE("exact sums fit on the smallest fiber stack") {
+  std::vector<double> terms;
+  for (int i = 0; i < 64; ++i) terms.push_back(std::ldexp(i < 32 ? 1 : -1, i % 32 * 60 - 900));
+  terms.push_back(3);
+  std::vector<const double*> rows;
+  for (const double& term : terms) rows.push_back(&term);
+
+  std::vector<double> found(4);
+  const auto body = [&](rank& self) {
+    exact_accumulator<double> total;
+    total.add(terms);
+    found[self.id()] = self.all_reduce(total, sum).value();
+    detail::exact_column_sums(rows, 1, &found[2 + self.id()]);
+  };
+  runtime({.workers = 1}).run(2, body, {.stack_size = std::size_t{16} << 10});
+  CHECK(found == std::vector<double>{6, 6, 3, 3});
+}
+#endif
+
 }  // namespace
 }  // namespace lockstep::test

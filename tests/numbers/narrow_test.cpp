@@ -93,7 +93,7 @@ std::vector<float> reference_decode(const subject& form, const bytes& in) {
     };
     if (form.is_block() && out.size() % 32 == 0) {
       const auto field = static_cast<int>(read());
-      scale = field == 255 ? nan : std::ldexp(1, field - 127);
+      scale = field == 255 ? std::nan("") : std::ldexp(1, field - 127);
     }
     const std::uint32_t code = read();
     if (form.bits == 4) {
