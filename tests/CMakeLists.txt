@@ -1,5 +1,6 @@
 find_package(TBB REQUIRED)
 find_package(hwloc REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 
 add_library(lockstep_test_main STATIC support/main.cpp)
 target_include_directories(lockstep_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -38,6 +39,8 @@ lockstep_test(sync SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
 lockstep_test(rank SOURCES rank/rank_test.cpp rank/fiber_test.cpp rank/messages_test.cpp)
 lockstep_test(dynamic SOURCES sync/dynamic_barrier_test.cpp sync/dynamic_stress_test.cpp
               LIBRARIES lockstep_internals)
+lockstep_test(collectives SOURCES collective/buffers_test.cpp collective/misuse_test.cpp
+              collective/groups_test.cpp collective/sparse_test.cpp)
 lockstep_test(loop SOURCES superstep/loop_test.cpp)
 
 # The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that
@@ -50,7 +53,8 @@ lockstep_test(topology SOURCES topology/cpu_quota_test.cpp topology/layout_test.
               LIBRARIES lockstep_internals)
 lockstep_test(real_machines SOURCES topology/real_machines_test.cpp
               LIBRARIES lockstep_internals nlohmann_json::nlohmann_json LABELS outside-data)
-lockstep_test(collective SOURCES collective/fixed_order_test.cpp LIBRARIES lockstep_internals)
+lockstep_test(arithmetic SOURCES collective/fixed_order_test.cpp collective/kernels_test.cpp
+              collective/scale_test.cpp LIBRARIES lockstep_internals hwy::hwy)
 lockstep_test(workers SOURCES workers/guest_test.cpp workers/pinning_test.cpp LIBRARIES TBB::tbb)
 lockstep_test(superstep SOURCES superstep/graph_test.cpp LIBRARIES lockstep_internals)
 lockstep_test(fused_arithmetic SOURCES collective/fused_arithmetic_test.cpp)
@@ -58,6 +62,7 @@ target_compile_options(test_fused_arithmetic PRIVATE -O2 -march=native -ffp-cont
 # It looks at which CPUs other runtimes have claimed.
 set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 
+add_subdirectory(numbers)
 if(TARGET lockstep::graph)
   add_subdirectory(graph)
 endif()

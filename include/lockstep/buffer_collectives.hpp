@@ -152,7 +152,7 @@ class buffer_collectives {
   template <detail::pattern Shape, class In, class Out, class Operation>
   Result combine(In&& in, Out& out, Operation& operation, site at, std::size_t root = no_root,
                  std::optional<counts_view> counts = {}) {
-    detail::request asked = describe(detail::reduction_call<Shape, detail::item_of<In>, Operation>,
+    detail::request asked = describe(detail::reduction_call<Shape, detail::buffer_item<In>, Operation>,
                                      at, std::forward<In>(in), out, root, counts);
     return static_cast<Self*>(this)->submit(asked, operation);
   }
@@ -160,7 +160,7 @@ class buffer_collectives {
   template <detail::pattern Shape, class In, class Out>
   Result move(In&& in, Out& out, site at, std::size_t root = no_root,
               std::optional<counts_view> counts = {}, counts_view receive_counts = {}) {
-    detail::request asked = describe(detail::movement_call<Shape, detail::item_of<In>>, at,
+    detail::request asked = describe(detail::movement_call<Shape, detail::buffer_item<In>>, at,
                                      std::forward<In>(in), out, root, counts);
     asked.receive_counts = receive_counts;
     return static_cast<Self*>(this)->submit(asked);

@@ -13,11 +13,11 @@
 namespace lockstep::detail {
 
 template <class Range>
-using item_of = std::ranges::range_value_t<Range>;
+using buffer_item = std::ranges::range_value_t<Range>;
 
 template <class Range>
 concept input_buffer = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
-                       plain_data<item_of<Range>>;
+                       plain_data<buffer_item<Range>>;
 
 /// Writable, and not a temporary that owns its items.
 template <class Range>
@@ -26,7 +26,7 @@ concept output_buffer =
     !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<Range>>>;
 
 template <class Out, class In>
-concept output_for = output_buffer<Out> && std::same_as<item_of<Out>, item_of<In>>;
+concept output_for = output_buffer<Out> && std::same_as<buffer_item<Out>, buffer_item<In>>;
 
 /// What a collective takes as one value. A `std::array` is one, and a span is not.
 template <class T>
