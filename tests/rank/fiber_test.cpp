@@ -290,6 +290,35 @@ TEST_CASE("a fiber that polls a dynamic barrier lets the others arrive") {
   CHECK(fruitless < 100);
 }
 
+TEST_CASE("a spawned member may not act as its rank") {
+  const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
+  runtime rt({.workers = 1});
+  std::vector<std::string> said;
+  rt.run([&](rank& self) {
+    mailbox<int> mail(self);
+    const auto trespass = [&](int) {
+      said = {message_of([&] { self.sync(); }), message_of([&] { mail.send(0, 1); }),
+              message_of([&] { self.yield(); })};
+    };
+    spawn(self, 0, trespass, where).wait();
+  });
+  for (const unsigned i : {0U, 1U, 2U}) CHECK_THAT(said.at(i), says("only that rank's own body"));
+}
+
+TEST_CASE("a stall names a member that outlasts the ranks") {
+  std::atomic<bool> is_named = false;
+  const auto handler = [&](const stall& found) {
+    if (found.missing.empty() && found.message.ends_with("spawned by rank 1 had not ended"))
+      is_named = true;
+  };
+  runtime rt({.workers = 2, .stall = {10ms, handler}});
+  rt.run([&](rank& self) {
+    const auto linger = [&](int) { eventually([&] { return is_named.load(); }); };
+    if (self.id() == 1) spawn(self, 0, linger, spawn_on::thread);
+  });
+  CHECK(is_named);
+}
+
 TEST_CASE("when the run fails, a spawned member's wait ends") {
   const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
   runtime rt({.workers = 1});

@@ -108,7 +108,7 @@ TEST_CASE("a rank's exception comes out as itself, and the others are told who f
           told[self.id()] = message_of([&] {
             for (std::size_t step = 0; step < 3; ++step) {
               if (self.id() == culprit && step == failing_step) throw users_failure{culprit};
-              self.all_reduce(1, sum);
+              std::ignore = self.all_reduce(1, sum);
               self.sync();
             }
           });
@@ -137,16 +137,16 @@ TEST_CASE("ranks that disagree are named, with their calls") {
       rt.run(n, [&](rank& self) {
         self.sync();
         if (self.id() == 1) return odd(self);
-        self.all_reduce(1.0, sum);
+        std::ignore = self.all_reduce(1.0, sum);
       });
     });
   };
   CHECK_THAT(with_odd_one([](rank&) {}), says("superstep 1") && says("rank 1 returned") &&
                                              says("of double with sum at " __FILE__));
   CHECK_THAT(with_odd_one([](rank& self) { self.sync(); }), says("rank 1 called sync at"));
-  CHECK_THAT(with_odd_one([](rank& self) { self.all_reduce(1.0, max); }),
+  CHECK_THAT(with_odd_one([](rank& self) { std::ignore = self.all_reduce(1.0, max); }),
              says("rank 1 called all_reduce of double with max"));
-  CHECK_THAT(with_odd_one([](rank& self) { self.all_reduce(1.0L, sum); }),
+  CHECK_THAT(with_odd_one([](rank& self) { std::ignore = self.all_reduce(1.0L, sum); }),
              says("rank 1 called all_reduce of long double"));
   check_usable(rt, n);
 }
@@ -155,7 +155,8 @@ TEST_CASE("an operation that throws fails the run") {
   const std::size_t n = GENERATE(2U, 11U);
   runtime rt({.workers = n, .topology = odd_server()});
   const auto refuse = [](int, int) -> int { throw std::domain_error("no sum"); };
-  CHECK_THROWS_AS(rt.run([&](rank& self) { self.all_reduce(1, refuse); }), std::domain_error);
+  CHECK_THROWS_AS(rt.run([&](rank& self) { std::ignore = self.all_reduce(1, refuse); }),
+                  std::domain_error);
   check_usable(rt, n);
 }
 
@@ -188,7 +189,7 @@ TEST_CASE("a rank's exception is not hidden by the mismatch that its destructor 
       const std::shared_ptr<void> guard(nullptr, [&](void*) { self.sync(); });
       throw users_failure{1};
     }
-    self.all_reduce(std::pair(1.0, self.id()), min);
+    std::ignore = self.all_reduce(std::pair(1.0, self.id()), min);
   };
   CHECK_THROWS_AS(rt.run(shape.first, body), users_failure);
 }

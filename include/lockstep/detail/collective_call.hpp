@@ -118,7 +118,7 @@ void join_items(void* operation, std::byte* out, const std::byte* left, const st
   for (std::size_t at = 0; at < items * sizeof(T); at += sizeof(T)) {
     const T joined = combine(*static_cast<Operation*>(operation), load_bytes<T>(left + at),
                              load_bytes<T>(right + at));
-    std::memcpy(out + at, &joined, sizeof(T));
+    std::memcpy(out + at, static_cast<const void*>(&joined), sizeof(T));
   }
 }
 

@@ -22,9 +22,11 @@ decltype(auto) call_one_copy(F& callable, Args... args) {
 
 template <class T, class Operation>
 T combine(Operation& operation, T left, T right) {
-  if constexpr (std::is_arithmetic_v<T> && opcode_of<std::remove_const_t<Operation>> != opcode::own) {
+  if constexpr (std::is_arithmetic_v<T> &&
+                opcode_of<std::remove_const_t<Operation>> != opcode::own) {
     return operation(left, right);  // a single instruction, with nothing to fuse
   } else {
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): other operations move from them
     const auto as_t = [&operation](T a, T b) {
       return static_cast<T>(operation(std::move(a), std::move(b)));
     };
