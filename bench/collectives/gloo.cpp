@@ -22,6 +22,10 @@ namespace {
 // A call takes tens of microseconds at best, and a round should stay short.
 constexpr unsigned most_iterations = 40;
 
+// Gloo's default, the ring, is the faster of its two algorithms only above this.
+constexpr std::size_t most_bcube_bytes = 16 << 20;
+
+using algorithm = gloo::AllreduceOptions::Algorithm;
 using context = std::shared_ptr<gloo::Context>;
 
 context connect(std::size_t rank, gloo::rendezvous::Store& store) {
@@ -52,6 +56,7 @@ std::function<outcome(payload_pair<float>&)> connect_gloo() {
       options.setInput(data[rank].in().data(), data.work.count);
       options.setOutput(data[rank].out().data(), data.work.count);
       options.setReduceFunction(add);
+      options.setAlgorithm(data.bytes() <= most_bcube_bytes ? algorithm::BCUBE : algorithm::RING);
       track.run(rank, data[rank], [&] { gloo::allreduce(options); });
     });
     return track.result();

@@ -13,7 +13,7 @@
 
 namespace lockstep::bench {
 
-std::function<outcome(job, unsigned)> start_open_mpi() {
+std::function<outcome(job, unsigned)> start_open_mpi([[maybe_unused]] mpi_settings settings) {
 #ifdef LOCKSTEP_MPIRUN
   std::vector<std::string> command{LOCKSTEP_MPIRUN, "-n", "2", "--allow-run-as-root"};
   const auto add = [&](std::initializer_list<std::string> words) {
@@ -22,6 +22,9 @@ std::function<outcome(job, unsigned)> start_open_mpi() {
   add({"--bind-to", "none"});  // the ranks pin themselves
   add({"--mca", "pml", "ob1", "--mca", "btl", "self,vader"});
   add({"--mca", "oob_tcp_if_include", "lo"});
+  if (settings == mpi_settings::tuned) {
+    add({"--mca", "coll_sm_priority", "100", "--mca", "btl_vader_single_copy_mechanism", "none"});
+  }
   add({LOCKSTEP_MPI_RANKS, std::to_string(usable_cores()[0]), std::to_string(usable_cores()[1])});
 
   const auto ranks = std::make_shared<peer_process>(command);

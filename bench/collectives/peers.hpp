@@ -31,8 +31,13 @@ outcome openmp_round(payload_pair<float>& data);
 /// not to be had.
 std::function<outcome(payload_pair<float>&)> connect_gloo();
 
+enum class mpi_settings {
+  usual,  ///< The shared-memory transport, and otherwise the defaults.
+  tuned,  ///< Also the `sm` collectives, and copies through shared memory instead of the kernel.
+};
+
 /// Starts two processes, which sleep between their rounds. Throws, with the reason, if Open MPI is
 /// not to be had.
-std::function<outcome(job, unsigned round)> start_open_mpi();
+std::function<outcome(job, unsigned round)> start_open_mpi(mpi_settings settings);
 
 }  // namespace lockstep::bench

@@ -64,7 +64,9 @@ class on_demand {
 };
 
 struct outside_peers {
-  on_demand<decltype(start_open_mpi())> open_mpi{"Open MPI", start_open_mpi};
+  using mpi = on_demand<decltype(start_open_mpi({}))>;
+  mpi open_mpi{"Open MPI", [] { return start_open_mpi(mpi_settings::usual); }};
+  mpi tuned_open_mpi{"Tuned Open MPI", [] { return start_open_mpi(mpi_settings::tuned); }};
   on_demand<decltype(connect_gloo())> gloo{"Gloo", connect_gloo};
 };
 
@@ -84,6 +86,9 @@ std::vector<contender> line_up(const collective& kind, std::size_t bytes, outsid
     enter("Open MPI", open_mpi_target(kind, bytes),
           [&open_mpi, work](unsigned round) { return open_mpi(work, round); });
     all.back().target_needs_near_cores = true;
+  }
+  if (const auto& tuned = peers.tuned_open_mpi.get()) {
+    enter("Open MPI, tuned", {}, [&tuned, work](unsigned round) { return tuned(work, round); });
   }
   if (kind.shape == pattern::all_reduce) {
     if (const auto& gloo = peers.gloo.get()) {
