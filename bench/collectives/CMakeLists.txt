@@ -7,7 +7,8 @@ target_link_libraries(collectives_course PUBLIC lockstep::lockstep)
 lockstep_warnings(collectives_course)
 
 lockstep_benchmark(collectives
-  SOURCES bare.cpp main.cpp open_mpi.cpp openmp.cpp score_sheet.cpp sweep.cpp
+  SOURCES bare.cpp gloo.cpp main.cpp number_races.cpp open_mpi.cpp openmp.cpp overlap_race.cpp
+          score_sheet.cpp sparse_race.cpp sweep.cpp
   LIBRARIES collectives_course hwy::hwy OpenMP::OpenMP_CXX)
 
 # Lockstep and Open MPI pick their kernels at run time. These get the same instructions.
@@ -15,6 +16,8 @@ if(LOCKSTEP_HAS_MARCH_NATIVE)
   set_source_files_properties(bare.cpp gloo.cpp openmp.cpp payload.cpp
                               PROPERTIES COMPILE_OPTIONS -march=native)
 endif()
+
+set_source_files_properties(main.cpp open_mpi.cpp score_sheet.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
@@ -38,7 +41,6 @@ endif()
 
 find_path(LOCKSTEP_GLOO_INCLUDE_DIR gloo/allreduce.h)
 find_library(LOCKSTEP_GLOO_LIBRARY gloo)
-target_sources(bench_collectives PRIVATE gloo.cpp)
 if(LOCKSTEP_GLOO_INCLUDE_DIR AND LOCKSTEP_GLOO_LIBRARY)
   target_include_directories(bench_collectives SYSTEM PRIVATE ${LOCKSTEP_GLOO_INCLUDE_DIR})
   target_link_libraries(bench_collectives PRIVATE ${LOCKSTEP_GLOO_LIBRARY})

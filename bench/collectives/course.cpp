@@ -10,6 +10,17 @@ namespace {
 // From the later arrival to the start: long enough for the news to reach the farthest core.
 constexpr std::int64_t notice_ns = 1000;
 
+double clock_overhead() {
+  std::vector<std::int64_t> gaps(course::most_iterations);
+  for (std::int64_t& gap : gaps) {
+    const std::int64_t start = now_ns();
+    gap = now_ns() - start;
+  }
+  return middle_mean_seconds(gaps);
+}
+
+}  // namespace
+
 double middle_mean_seconds(std::vector<std::int64_t> nanoseconds) {
   std::ranges::sort(nanoseconds);
   const std::ptrdiff_t tail = (std::ssize(nanoseconds) + 1) / 4;
@@ -17,27 +28,16 @@ double middle_mean_seconds(std::vector<std::int64_t> nanoseconds) {
   return 1e-9 * total / static_cast<double>(std::ssize(nanoseconds) - 2 * tail);
 }
 
-}  // namespace
-
 unsigned course::iterations_for(std::size_t bytes) {
   constexpr std::size_t bytes_per_round = std::size_t{48} << 20;
   return static_cast<unsigned>(
       std::clamp<std::size_t>(bytes_per_round / bytes, 1, most_iterations));
 }
 
-double course::clock_overhead() {
-  std::vector<std::int64_t> gaps(most_iterations);
-  for (std::int64_t& gap : gaps) {
-    const std::int64_t start = now();
-    gap = now() - start;
-  }
-  return middle_mean_seconds(gaps);
-}
-
 std::int64_t course::meet(std::size_t rank, unsigned step) {
   // Stores to the input that are still under way belong to the rewriting.
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  const std::int64_t arrived = now();
+  const std::int64_t arrived = now_ns();
   arrivals_[rank].times[step % 2] = arrived;
   arrivals_[rank].steps = step + 1;
   const arrival& other = arrivals_[1 - rank];

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace lockstep::bench {
 
@@ -17,6 +18,13 @@ struct outcome {
   double iteration = 0;  ///< Seconds for the rewriting, the call and the check.
   std::uint64_t wrong = 0;
 };
+
+/// The mean of the middle half, in seconds.
+double middle_mean_seconds(std::vector<std::int64_t> nanoseconds);
+
+inline std::int64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 /// One round's shared state. It is plain data, so ranks in two processes can use it too.
 class course {
@@ -38,10 +46,10 @@ class course {
     for (unsigned step = 0; step < steps; ++step) {
       data.write(step);
       const std::int64_t due = meet(rank, step);
-      std::int64_t start = now();
-      while (start < due) start = now();
+      std::int64_t start = now_ns();
+      while (start < due) start = now_ns();
       call();
-      const std::int64_t end = now();
+      const std::int64_t end = now_ns();
       log.wrong += data.count_wrong(step);
       if (step >= warm_up_) log.laps[step - warm_up_] = {due, end - start};
     }
@@ -66,11 +74,6 @@ class course {
     std::atomic<unsigned> steps = 0;
     std::array<std::int64_t, 2> times{};  // used in turn
   };
-
-  static std::int64_t now() {
-    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-  }
-  static double clock_overhead();
 
   // A spin barrier, which returns the instant at which both ranks are to start. Leaving it at once,
   // one would be a cache-line transfer ahead, and that is as long as a small collective.

@@ -12,7 +12,9 @@ int main(int argc, char** argv) {
   using namespace lockstep::bench;
   CLI::App flags("Collectives on two ranks, beside Open MPI, Gloo, OpenMP and bare threads.");
   std::vector<std::size_t> sizes{8, 1 << 10, 64 << 10, 1 << 20, 16 << 20, 128 << 20};
-  flags.add_option("--sizes", sizes, "Bytes in each rank's input, such as 8,4KiB,2MiB")
+  flags
+      .add_option("--sizes", sizes,
+                  "Run only the sweep, with these bytes in a rank's input: 8,4KiB,2MiB")
       ->delimiter(',')
       ->transform(CLI::AsSizeValue(false).description(""))
       ->check([](const std::string& text) -> std::string {
@@ -25,6 +27,12 @@ int main(int argc, char** argv) {
   const int status = run_races(flags, argc, argv, [&] {
     if (usable_cores().size() < 2) throw std::runtime_error("this benchmark needs two cores");
     std::vector<race> races = size_sweep(sizes, sheet);
+    if (flags.count("--sizes") == 0) {
+      races.insert(races.end(),
+                   {narrow_race(sheet), sparse_race(1 << 20, sheet), sparse_race(16 << 20, sheet),
+                    exact_race(2, sheet), exact_race(4, sheet), overlap_race(true, sheet),
+                    overlap_race(false, sheet)});
+    }
     return races;
   });
   sheet.print();

@@ -1,7 +1,10 @@
 #include "payload.hpp"
 
+#include <bit>
 #include <memory>
 #include <type_traits>
+
+#include <lockstep/narrow.hpp>
 
 namespace lockstep::bench {
 namespace {
@@ -20,14 +23,14 @@ float value_at(std::uint32_t index, std::uint32_t salt) {
   return static_cast<float>(static_cast<std::int32_t>((index * 0x9E3779B1U + salt) >> (32 - bits)));
 }
 
-template <class Item>
-Item exactly(float value) {
-  return value;
+// These values need no rounding, and bfloat16's own conversions would not be vectorised.
+void store(float& item, float value) { item = value; }
+void store(bfloat16& item, float value) {
+  item = bfloat16::from_bits(static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(value) >> 16));
 }
-
-template <class Item>
-float widened(Item item) {
-  return item;
+float widened(float item) { return item; }
+float widened(const bfloat16& item) {
+  return std::bit_cast<float>(std::uint32_t{item.bits()} << 16);
 }
 
 template <class Item, class... Salts>
@@ -81,7 +84,7 @@ void payload<Item>::write(unsigned step) {
   if (work_.shape == pattern::broadcast && rank_ != 0) return;
   const std::uint32_t salt = salt_of(rank_, step);
   std::uint32_t index = 0;
-  for (Item& item : in_) item = exactly<Item>(value_at<Item>(index++, salt));
+  for (Item& item : in_) store(item, value_at<Item>(index++, salt));
 }
 
 template <class Item>
@@ -102,5 +105,6 @@ std::uint64_t payload<Item>::count_wrong(unsigned step) const {
 }
 
 template class payload<float>;
+template class payload<bfloat16>;
 
 }  // namespace lockstep::bench

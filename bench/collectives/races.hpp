@@ -14,6 +14,19 @@ namespace lockstep::bench {
 /// bytes.
 std::vector<race> size_sweep(const std::vector<std::size_t>& sizes, score_sheet& sheet);
 
+/// All-reduce of bfloat16 against float32, at the same number of elements.
+race narrow_race(score_sheet& sheet);
+
+/// All-reduce with `exact_sum` against `sum`.
+race exact_race(std::size_t ranks, score_sheet& sheet);
+
+/// All-reduce of `count` elements, of which 1% on each rank are not zero, against a dense one.
+race sparse_race(std::size_t count, score_sheet& sheet);
+
+/// An all-reduce and some computation, one after the other and overlapped. The two ranks compute
+/// equally long, or else the first does it all.
+race overlap_race(bool is_even, score_sheet& sheet);
+
 /// Rounds of `run(*data)`, with the buffers placed anew for each.
 template <class Item, class Run>
 score_sheet::runner on_buffers(const std::shared_ptr<payload_pair<Item>>& data, Run run) {
