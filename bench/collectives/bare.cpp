@@ -20,6 +20,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t line_items = 64 / sizeof(float);
 
+// Asking for the other core's lines this many items early saves up to a quarter. More saves less.
+constexpr std::size_t lookahead = 256;
+
 // Writes the sum of the sources to every target. A copy is the case of one each.
 template <bool Streaming = false, std::size_t Sources, std::size_t Targets>
 void pour(const float* const (&sources)[Sources], float* const (&targets)[Targets],
@@ -29,6 +32,12 @@ void pour(const float* const (&sources)[Sources], float* const (&targets)[Target
   const hn::CappedTag<float, line_items> tag;
   std::size_t i = 0;
   for (; i + line_items <= count; i += line_items) {
+    if (i + lookahead < count) {
+      for (const float* source : from) __builtin_prefetch(source + i + lookahead);
+      if constexpr (!Streaming) {
+        for (float* target : to) __builtin_prefetch(target + i + lookahead, 1);
+      }
+    }
     for (std::size_t at = i; at < i + line_items; at += hn::Lanes(tag)) {
       auto total = hn::LoadU(tag, from[0] + at);
       if constexpr (Sources == 2) total = hn::Add(total, hn::LoadU(tag, from[1] + at));
@@ -70,23 +79,21 @@ class bare_rank {
   void staged() {
     const bool sends =
         shape_ == pattern::all_reduce || rank_ == (shape_ == pattern::gather ? 1 : 0);
-    if (sends) pour({in_[rank_]}, {next_box().items.data()}, count_);
+    if (sends) copy_to(next_box().items.data(), in_[rank_]);
     post();
-    if (shape_ == pattern::gather && !sends) pour({in_[0]}, {out_[0]}, count_);
+    if (shape_ == pattern::gather && !sends) copy_to(out_[0], in_[0]);
     const float* theirs = await().items.data();
     if (shape_ == pattern::all_reduce) {
       pour({in_[rank_], theirs}, {out_[rank_]}, count_);
     } else if (!sends) {
-      pour({theirs}, {out_[rank_] + (shape_ == pattern::gather ? count_ : 0)}, count_);
+      copy_to(out_[rank_] + (shape_ == pattern::gather ? count_ : 0), theirs);
     }
-    claim_next_box(sends ? count_ : 0);
   }
 
   void pulled() {
     post();
     if (shape_ == pattern::gather && rank_ == 0) pour({in_[0]}, {out_[0]}, count_);
     await();
-    claim_next_box(0);
     if (shape_ == pattern::all_reduce) pour({in_[0], in_[1]}, {out_[rank_]}, count_);
     if (shape_ == pattern::broadcast && rank_ == 1) pour({in_[0]}, {out_[1]}, count_);
     if (shape_ == pattern::gather && rank_ == 0) pour({in_[1]}, {out_[0] + count_}, count_);
@@ -114,6 +121,10 @@ class bare_rank {
   }
 
  private:
+  void copy_to(float* target, const float* source) const {
+    std::memcpy(target, source, count_ * sizeof(float));
+  }
+
   mailbox& next_box() { return boxes_[rank_][(meetings_ + 1) % 2]; }
 
   void post() {
@@ -128,19 +139,9 @@ class bare_rank {
     return theirs;
   }
 
-  // The other thread is done with it. Owning its lines early saves the next meeting a transfer.
-  void claim_next_box(std::size_t count) {
-    mailbox& next = next_box();
-    __builtin_prefetch(&next.meeting, 1);
-    for (std::size_t i = line_items / 2; i < count; i += line_items) {
-      __builtin_prefetch(&next.items[i], 1);
-    }
-  }
-
   void meet() {
     post();
     await();
-    claim_next_box(0);
   }
 
   std::size_t rank_;

@@ -1,6 +1,8 @@
 // Races the collectives against Open MPI, Gloo, OpenMP and bare code, and against each other.
 
+#include <cstdio>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -8,7 +10,7 @@
 #include "harness/cores.hpp"
 #include "races.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace lockstep::bench;
   CLI::App flags("Collectives on two ranks, beside Open MPI, Gloo, OpenMP and bare threads.");
   std::vector<std::size_t> sizes{8, 1 << 10, 64 << 10, 1 << 20, 16 << 20, 128 << 20};
@@ -37,4 +39,7 @@ int main(int argc, char** argv) {
   });
   sheet.print();
   return sheet.all_right() ? status : 1;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "error: %s\n", failure.what());
+  return 1;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "harness/race.hpp"
@@ -30,7 +31,7 @@ race overlap_race(bool is_even, score_sheet& sheet);
 /// Rounds of `run(*data)`, with the buffers placed anew for each.
 template <class Item, class Run>
 score_sheet::runner on_buffers(const std::shared_ptr<payload_pair<Item>>& data, Run run) {
-  return [data, run](unsigned round) {
+  return [data, run = std::move(run)](unsigned round) {
     data->place_for(round);
     return run(*data);
   };
