@@ -90,3 +90,7 @@ target_include_directories(lockstep
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep PUBLIC Threads::Threads
                       PRIVATE TBB::tbb hwloc::hwloc hwy::hwy Boost::context)
+
+# GCC pairs up the two words of a range or span by storing them and loading both at once. That load
+# stalls, and the stalls add up to a third of a small collective.
+target_compile_options(lockstep PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)

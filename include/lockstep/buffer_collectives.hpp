@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -19,8 +18,9 @@ namespace lockstep {
 /// ids, and any rank's `operation` may be the one that is called, on several workers at once.
 ///
 /// `in` and `out` either do not overlap, or the call is in place: they are the same, or the smaller
-/// is this rank's own block of the larger. A buffer that only the root needs may be empty elsewhere.
-/// Without `counts` the ranks' blocks are equally long; with them, all ranks pass the same.
+/// is this rank's own block of the larger. A buffer that only the root needs may be empty
+/// elsewhere. Without `counts` the ranks' blocks are equally long; with them, all ranks pass the
+/// same.
 ///
 /// A bad root, size or overlap throws `error` at the call, which then has not happened. If ranks
 /// differ in the call, count, type, operation or root, the run fails before any buffer is written.
@@ -60,7 +60,7 @@ class buffer_collectives {
   Result reduce_scatter(In&& in, Out&& out, counts_view counts, Operation operation,
                         site at = site::here()) {
     return combine<pattern::reduce_scatter>(std::forward<In>(in), out, operation, at, no_root,
-                                            counts);
+                                            &counts);
   }
 
   /// Each rank gets the reduction over the ranks up to itself.
@@ -92,7 +92,7 @@ class buffer_collectives {
   }
   template <detail::input_buffer In, detail::output_for<In> Out>
   Result gather(In&& in, Out&& out, counts_view counts, std::size_t root, site at = site::here()) {
-    return move<pattern::gather>(std::forward<In>(in), out, at, root, counts);
+    return move<pattern::gather>(std::forward<In>(in), out, at, root, &counts);
   }
 
   /// Every rank gets all the inputs, in rank order.
@@ -102,7 +102,7 @@ class buffer_collectives {
   }
   template <detail::input_buffer In, detail::output_for<In> Out>
   Result all_gather(In&& in, Out&& out, counts_view counts, site at = site::here()) {
-    return move<pattern::all_gather>(std::forward<In>(in), out, at, no_root, counts);
+    return move<pattern::all_gather>(std::forward<In>(in), out, at, no_root, &counts);
   }
 
   /// Each rank gets its block of the root's input.
@@ -112,7 +112,7 @@ class buffer_collectives {
   }
   template <detail::input_buffer In, detail::output_for<In> Out>
   Result scatter(In&& in, Out&& out, counts_view counts, std::size_t root, site at = site::here()) {
-    return move<pattern::scatter>(std::forward<In>(in), out, at, root, counts);
+    return move<pattern::scatter>(std::forward<In>(in), out, at, root, &counts);
   }
 
   /// Block `j` of rank `i`'s input becomes block `i` of rank `j`'s output. Either all ranks call it
@@ -124,8 +124,8 @@ class buffer_collectives {
   template <detail::input_buffer In, detail::output_for<In> Out>
   Result all_to_all(In&& in, Out&& out, counts_view send_counts, counts_view receive_counts,
                     site at = site::here()) {
-    return move<pattern::all_to_all>(std::forward<In>(in), out, at, no_root, send_counts,
-                                     receive_counts);
+    return move<pattern::all_to_all>(std::forward<In>(in), out, at, no_root, &send_counts,
+                                     &receive_counts);
   }
 
  private:
@@ -136,7 +136,7 @@ class buffer_collectives {
 
   template <class In, class Out>
   static detail::request describe(const detail::collective_call& call, site at, In&& in, Out& out,
-                                  std::size_t root, std::optional<counts_view> counts) {
+                                  std::size_t root, const counts_view* counts) {
     static_assert(std::is_void_v<Result> || std::ranges::borrowed_range<In>,
                   "the input of an asynchronous collective cannot be a temporary");
     return {.call = call,
@@ -151,15 +151,16 @@ class buffer_collectives {
 
   template <detail::pattern Shape, class In, class Out, class Operation>
   Result combine(In&& in, Out& out, Operation& operation, site at, std::size_t root = no_root,
-                 std::optional<counts_view> counts = {}) {
-    detail::request asked = describe(detail::reduction_call<Shape, detail::buffer_item<In>, Operation>,
-                                     at, std::forward<In>(in), out, root, counts);
+                 const counts_view* counts = nullptr) {
+    detail::request asked =
+        describe(detail::reduction_call<Shape, detail::buffer_item<In>, Operation>, at,
+                 std::forward<In>(in), out, root, counts);
     return static_cast<Self*>(this)->submit(asked, operation);
   }
 
   template <detail::pattern Shape, class In, class Out>
   Result move(In&& in, Out& out, site at, std::size_t root = no_root,
-              std::optional<counts_view> counts = {}, counts_view receive_counts = {}) {
+              const counts_view* counts = nullptr, const counts_view* receive_counts = nullptr) {
     detail::request asked = describe(detail::movement_call<Shape, detail::buffer_item<In>>, at,
                                      std::forward<In>(in), out, root, counts);
     asked.receive_counts = receive_counts;

@@ -9,6 +9,10 @@
 namespace lockstep::detail {
 namespace {
 
+// An ordinary store first fetches its line from whoever read it last. From a far core, that is
+// slower than writing to memory and having the reader fetch it from there.
+constexpr std::size_t far_streaming_bytes = std::size_t{32} << 10;
+
 // Calls `climb(range)` for each chunk until one fails. Even with no items, the ranks must meet.
 template <class Climb>
 bool climb_in_chunks(delegate& self, std::size_t items, std::size_t bytes_each,
@@ -64,9 +68,9 @@ bool broadcast_in_tree(delegate& self, const job& work) {
 
 }  // namespace
 
-bool run_staged(delegate& self, const terms& agreed, job::staged_inputs stages) {
+bool run_staged(delegate& self, const terms& agreed, const job::staged_inputs& stages) {
   if (!self.meet()) return false;
-  job(agreed, self.place.desks, self.ranks().start(), self.room, stages)
+  job(agreed, self.place.desks, self.ranks().start(), self.room, &stages)
       .run({0, agreed.items}, self.ranks());
   return true;
 }
@@ -83,9 +87,18 @@ bool run_sliced(delegate& self, const terms& agreed, std::span<const std::size_t
       return false;
     }
   }
-  return self.meet() &&
-         self.reach_out([&] { work().run_part(self.crew, self.place.seats.crews()); }) &&
-         self.meet();
+  std::vector<shelf>& shelves = self.place.shelves;
+  distance_gauge& gauge = shelves[self.crew].distance;
+  const bool minds_distance = agreed.bytes() >= far_streaming_bytes && shelves.size() > 1;
+  const bool is_measuring = minds_distance && gauge.send();
+  const auto own_part = [&] {
+    if (is_measuring)
+      gauge.receive(shelves[(self.crew + shelves.size() / 2) % shelves.size()].distance);
+    job whole = work();
+    if (minds_distance && gauge.is_far()) whole.stream();
+    whole.run_part(self.crew, shelves.size());
+  };
+  return self.meet() && self.reach_out(own_part) && self.meet();
 }
 
 }  // namespace lockstep::detail

@@ -19,7 +19,7 @@ collective_algorithm choose_algorithm(const terms& agreed, const seating& seats,
                                       const collective_options& options) noexcept;
 
 /// One meeting, after which each crew fills its own outputs from copies of the inputs.
-bool run_staged(delegate& self, const terms& agreed, job::staged_inputs stages);
+bool run_staged(delegate& self, const terms& agreed, const job::staged_inputs& stages);
 
 /// One meeting for each chunk, which is reduced on the way up the tree and handed down again.
 bool run_tree(delegate& self, const terms& agreed);

@@ -1,6 +1,5 @@
 #include "collective/job.hpp"
 
-#include <cstring>
 #include <string>
 
 #include <lockstep/detail/chunk_plan.hpp>
@@ -17,7 +16,7 @@ namespace {
 constexpr std::size_t streaming_bytes = std::size_t{12} << 20;
 
 // So much of a source stays in the L1 cache while it is copied to several receivers.
-constexpr std::size_t copy_bytes = std::size_t{16} << 10;
+constexpr std::size_t fan_out_bytes = std::size_t{16} << 10;
 
 // Slices are cut at multiples of this many items, so that two workers rarely write one line.
 constexpr std::size_t slice_grain = 64;
@@ -25,7 +24,7 @@ constexpr std::size_t slice_grain = 64;
 }  // namespace
 
 job::job(const terms& agreed, std::span<const desk> desks, std::size_t reader, workspace& room,
-         staged_inputs stages) noexcept
+         const staged_inputs* stages) noexcept
     : agreed_(agreed),
       desks_(desks),
       offsets_(desks[reader].own.offsets),
@@ -86,12 +85,7 @@ std::size_t job::owner_of(std::size_t item) const noexcept {
 }
 
 void job::copy(std::byte* out, const std::byte* in, std::size_t items) const noexcept {
-  if (out == in || items == 0) return;
-  if (is_streaming_) {
-    stream_copy(out, in, items * call().bytes);
-  } else {
-    std::memcpy(out, in, items * call().bytes);
-  }
+  if (out != in && items > 0) copy_bytes(out, in, items * call().bytes, is_streaming_);
 }
 
 void job::deliver(const std::byte* finished, range items, range receivers) const {
@@ -103,8 +97,8 @@ void job::deliver(const std::byte* finished, range items, range receivers) const
   const std::size_t copies = agreed_.shape() == pattern::broadcast    ? receivers.size() - 1
                              : agreed_.shape() == pattern::all_gather ? receivers.size()
                                                                       : 1;
-  if (copies <= 1 || items.size() * call().bytes <= copy_bytes) return to_each_place(items);
-  in_runs_of(std::max<std::size_t>(1, copy_bytes / call().bytes), items, to_each_place);
+  if (copies <= 1 || items.size() * call().bytes <= fan_out_bytes) return to_each_place(items);
+  in_runs_of(std::max<std::size_t>(1, fan_out_bytes / call().bytes), items, to_each_place);
 }
 
 range job::block_sent(std::size_t from, std::size_t to) const noexcept {
@@ -142,7 +136,7 @@ void job::check_counts(range receivers, std::span<const std::size_t> ids_in_run)
 // In place, two ranks' blocks for each other are swapped, and each rank does half of that.
 void job::exchange(range receivers, std::size_t part, std::size_t parts) const {
   for (const std::size_t to : receivers) {
-    const bool is_swap = !stages_ && desks_[to].own.in == desks_[to].own.out;
+    const bool is_swap = stages_ == nullptr && desks_[to].own.in == desks_[to].own.out;
     for (const std::size_t step : ranks()) {
       const std::size_t from = (to + step) % desks_.size();  // so that not all read one rank
       const range sent = block_sent(from, to);

@@ -53,7 +53,7 @@ class job {
 
   /// `reader` is a rank whose desk is near.
   job(const terms& agreed, std::span<const desk> desks, std::size_t reader, workspace& room,
-      staged_inputs stages = {}) noexcept;
+      const staged_inputs* stages = nullptr) noexcept;
   ~job();
   job(const job&) = delete;
   job& operator=(const job&) = delete;
@@ -73,8 +73,11 @@ class job {
   workspace& room() const noexcept { return room_; }
   bool is_streaming() const noexcept { return is_streaming_; }
 
+  /// Makes writes to the outputs bypass the cache, as they do anyway when the outputs are long.
+  void stream() noexcept { is_streaming_ = true; }
+
   const std::byte* input(std::size_t rank, std::size_t item) const {
-    return (stages_ ? stages_(rank) : desks_[rank].own.in) + item * call().bytes;
+    return (stages_ != nullptr ? (*stages_)(rank) : desks_[rank].own.in) + item * call().bytes;
   }
   std::byte* output(std::size_t rank, std::size_t item) const noexcept {
     return desks_[rank].own.out + item * call().bytes;
@@ -129,7 +132,7 @@ class job {
   std::span<const desk> desks_;
   std::span<const std::size_t> offsets_;
   workspace& room_;
-  staged_inputs stages_;
+  const staged_inputs* stages_;
   bool is_streaming_;
 };
 

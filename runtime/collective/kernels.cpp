@@ -88,8 +88,11 @@ class joiner {
   HWY_INLINE void lines(std::size_t start, std::size_t stop) const {
     const hn::ScalableTag<T> d;
     const auto each_vector = [&](const auto& store) HWY_ATTR {
-      for (std::size_t i = start; i < stop; i += hn::Lanes(d)) {
-        store(apply<Code>(d, hn::LoadU(d, left_ + i), hn::LoadU(d, right_ + i)), i);
+      for (std::size_t first = start; first < stop; first += per_line) {
+        for (std::size_t lane = 0; lane < per_line; lane += hn::Lanes(d)) {
+          const std::size_t i = first + lane;
+          store(apply<Code>(d, hn::LoadU(d, left_ + i), hn::LoadU(d, right_ + i)), i);
+        }
       }
     };
     const auto to_first = [&](auto joined, std::size_t i) HWY_ATTR {
@@ -199,14 +202,19 @@ void divide_reals(format numbers, std::byte* out, const std::byte* in, std::size
   }
 }
 
-void stream_bytes(std::byte* out, const std::byte* in, std::size_t bytes) {
+void copy_lines(std::byte* out, const std::byte* in, std::size_t bytes, bool streaming) {
   const hn::ScalableTag<std::uint8_t> d;
+  const auto* const from = reinterpret_cast<const std::uint8_t*>(in);
+  auto* const to = reinterpret_cast<std::uint8_t*>(out);
   const std::size_t head = std::min(bytes_to_next_line(out), bytes);
   const std::size_t tail = head + (bytes - head) / line * line;
   std::memcpy(out, in, head);
-  for (std::size_t i = head; i < tail; i += hn::Lanes(d)) {
-    hn::Stream(hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(in + i)), d,
-               reinterpret_cast<std::uint8_t*>(out + i));
+  for (std::size_t start = head; start < tail; start += line) {
+    for (std::size_t lane = 0; lane < line; lane += hn::Lanes(d)) {
+      const std::size_t i = start + lane;
+      streaming ? hn::Stream(hn::LoadU(d, from + i), d, to + i)
+                : hn::Store(hn::LoadU(d, from + i), d, to + i);
+    }
   }
   std::memcpy(out + tail, in + tail, bytes - tail);
 }
@@ -220,7 +228,7 @@ namespace lockstep::detail {
 
 HWY_EXPORT(pick_kernel);
 HWY_EXPORT(divide_reals);
-HWY_EXPORT(stream_bytes);
+HWY_EXPORT(copy_lines);
 
 join_kernel join_kernel_of(format numbers, opcode code) noexcept {
   return HWY_DYNAMIC_DISPATCH(pick_kernel)(numbers, code);
@@ -231,8 +239,13 @@ void divide(format numbers, std::byte* out, const std::byte* in, std::size_t ite
   HWY_DYNAMIC_DISPATCH(divide_reals)(numbers, out, in, items, divisor);
 }
 
-void stream_copy(std::byte* out, const std::byte* in, std::size_t bytes) noexcept {
-  HWY_DYNAMIC_DISPATCH(stream_bytes)(out, in, bytes);
+void copy_bytes(std::byte* out, const std::byte* in, std::size_t bytes, bool streaming) noexcept {
+  constexpr std::size_t least_for_strings = 2048;
+  if (bytes < least_for_strings) {
+    std::memcpy(out, in, bytes);
+  } else {
+    HWY_DYNAMIC_DISPATCH(copy_lines)(out, in, bytes, streaming);
+  }
 }
 
 void finish_streaming() noexcept { hwy::FlushStream(); }

@@ -27,8 +27,8 @@ join_kernel join_kernel_of(format numbers, opcode code) noexcept;
 void divide(format numbers, std::byte* out, const std::byte* in, std::size_t items,
             std::size_t divisor) noexcept;
 
-/// A `memcpy` that bypasses the cache.
-void stream_copy(std::byte* out, const std::byte* in, std::size_t bytes) noexcept;
+/// Between two cores' caches this beats `memcpy`, which turns to the CPU's string instructions.
+void copy_bytes(std::byte* out, const std::byte* in, std::size_t bytes, bool streaming) noexcept;
 
 /// No atomic operation orders streamed stores. This does, for all that the thread has made.
 void finish_streaming() noexcept;

@@ -18,10 +18,11 @@ struct side {
 
 class admission {
  public:
-  admission(const request& asked, std::size_t id, std::size_t size, std::size_t rank, buffers& mine)
-      : asked_(asked), id_(id), size_(size), rank_(rank), mine_(mine) {}
+  admission(const request& asked, std::size_t id, std::size_t size, std::size_t rank, buffers& mine,
+            terms& agreed)
+      : asked_(asked), id_(id), size_(size), rank_(rank), mine_(mine), agreed_(agreed) {}
 
-  terms check() {
+  void check() {
     const pattern shape = asked_.call.shape;
     if (has_root(shape) && asked_.root >= size_) [[unlikely]] {
       refuse("root " + text(asked_.root) + ", but the ranks are 0 to " + text(size_ - 1));
@@ -50,38 +51,43 @@ class admission {
     if (mine_.out != target) mine_.out = static_cast<std::byte*>(target);
 
     agreed_.signature = mix(mix(agreed_.signature, agreed_.items), agreed_.root);
-    return agreed_;
   }
 
  private:
-  [[noreturn, gnu::cold]] void refuse(const std::string& what) const {
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse(const std::string& what) const {
     throw error("rank " + text(rank_) + " " + std::string(asked_.call.verb) + " at " +
                 asked_.site.file + ":" + std::to_string(asked_.site.line) + " with " + what);
   }
 
-  void expect(side buffer, std::size_t items, const char* why) const {
-    if (buffer.items == items) [[likely]] {
-      return;
-    }
-    refuse(std::string("an ") + buffer.name + " of " + text(buffer.items) + " items, but " + why +
-           " " + text(items));
+  // These two are apart so that the checks stay small enough to inline.
+  [[noreturn, gnu::noinline]] void refuse_length(const char* name, std::size_t items,
+                                                 const char* why, std::size_t expected) const {
+    refuse(std::string("an ") + name + " of " + text(items) + " items, but " + why + " " +
+           text(expected));
+  }
+  [[noreturn, gnu::noinline]] void refuse_overlap(const char* part, const char* whole,
+                                                  std::size_t offset) const {
+    refuse(std::string("buffers that partly overlap; to work in place, the ") + part +
+           " must start at item " + text(offset) + " of the " + whole);
+  }
+
+  void expect(const side& buffer, std::size_t items, const char* why) const {
+    if (buffer.items != items) refuse_length(buffer.name, buffer.items, why, items);
   }
 
   // Says whether `part` lies in `whole`, which it may only at `offset`.
-  bool is_in_place(side part, side whole, std::size_t offset) const {
+  bool is_in_place(const side& part, const side& whole, std::size_t offset) const {
     const std::size_t bytes = asked_.call.bytes;
     const auto from = reinterpret_cast<std::uintptr_t>(part.data);
     const auto base = reinterpret_cast<std::uintptr_t>(whole.data);
     if (from == base + offset * bytes) return true;
-    if (std::max(from, base) < std::min(from + part.items * bytes, base + whole.items * bytes))
-        [[unlikely]] {
-      refuse(std::string("buffers that partly overlap; to work in place, the ") + part.name +
-             " must start at item " + text(offset) + " of the " + whole.name);
+    if (std::max(from, base) < std::min(from + part.items * bytes, base + whole.items * bytes)) {
+      refuse_overlap(part.name, whole.name, offset);
     }
     return false;
   }
 
-  void check_alike(side in, side out) const {
+  void check_alike(const side& in, const side& out) const {
     expect(out, in.items, "its input has");
     is_in_place(out, in, 0);
   }
@@ -99,7 +105,7 @@ class admission {
     return offsets.back();
   }
 
-  void check_blocks(side block, side whole, bool has_whole) {
+  void check_blocks(const side& block, const side& whole, bool has_whole) {
     std::size_t offset = id_ * block.items;
     if (asked_.counts) {
       agreed_.items = add_up(*asked_.counts, mine_.offsets);
@@ -116,10 +122,10 @@ class admission {
     is_in_place(block, whole, offset);
   }
 
-  void check_exchange(side in, side out) {
+  void check_exchange(const side& in, const side& out) {
     if (asked_.counts) {
       expect(in, add_up(*asked_.counts, mine_.offsets), "its send counts add up to");
-      expect(out, add_up(asked_.receive_counts, mine_.receive_offsets),
+      expect(out, add_up(*asked_.receive_counts, mine_.receive_offsets),
              "its receive counts add up to");
       if (in.items > 0 && out.items > 0 && is_in_place(out, in, 0) &&
           mine_.offsets != mine_.receive_offsets) {
@@ -144,18 +150,20 @@ class admission {
   std::size_t size_;
   std::size_t rank_;
   buffers& mine_;
-  terms agreed_{.call = &asked_.call,
-                .operation = asked_.operation,
-                .root = asked_.root,
-                .is_uneven = asked_.counts.has_value(),
-                .signature = asked_.call.signature};
+  terms& agreed_;
 };
 
 }  // namespace
 
 terms admit(const request& asked, std::size_t id, std::size_t size, std::size_t rank,
             buffers& mine) {
-  return admission(asked, id, size, rank, mine).check();
+  terms agreed{.call = &asked.call,
+               .operation = asked.operation,
+               .root = asked.root,
+               .is_uneven = asked.counts != nullptr,
+               .signature = asked.call.signature};
+  admission(asked, id, size, rank, mine, agreed).check();
+  return agreed;
 }
 
 std::string describe_layout(const collective_call& call, const buffers& theirs) {

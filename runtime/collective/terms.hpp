@@ -32,6 +32,12 @@ struct terms {
   std::size_t bytes() const noexcept { return items * call->bytes; }
   bool is_uneven_exchange() const noexcept { return is_uneven && shape() == pattern::all_to_all; }
 
+  /// Whether a rank gets anything from the others.
+  bool is_read_by(std::size_t id) const noexcept {
+    if (!has_root(shape())) return true;
+    return (id == root) == (shape() == pattern::reduce || shape() == pattern::gather);
+  }
+
   /// No rank's input has more.
   std::size_t input_bytes() const noexcept {
     const bool is_block = shape() == pattern::gather || shape() == pattern::all_gather;

@@ -8,6 +8,7 @@
 #include <lockstep/detail/byte_buffer.hpp>
 #include <lockstep/detail/function_ref.hpp>
 
+#include "collective/distance_gauge.hpp"
 #include "collective/job.hpp"
 #include "collective/reduction_tree.hpp"
 #include "collective/seating.hpp"
@@ -19,6 +20,7 @@ struct alignas(line_pair) shelf {
   byte_buffer partials;
   byte_buffer results;
   std::size_t count = 0;
+  distance_gauge distance;
 };
 
 struct venue {

@@ -1,6 +1,7 @@
 // A rank's collectives over buffers, and `split`.
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
 
@@ -8,6 +9,7 @@
 #include "collective/sparse_reduction.hpp"
 #include "rank/async_queue.hpp"
 #include "rank/attendance.hpp"
+#include "topology/prefetch.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -56,21 +58,20 @@ void membership::collect(const request& asked) {
   desk& mine = place.desks[id_];
   const terms agreed = admit(asked, id_, size_, rank_, mine.own);
   const collective_algorithm chosen = choose_algorithm(agreed, place.seats, place.options);
-
-  // A pair's tiny inputs travel in the line where it meets.
-  const bool is_in_line = pair_ != nullptr && agreed.input_bytes() <= sizeof(std::uint64_t);
-  const std::uint64_t turn = is_in_line ? pair_meetings_ + 1 : record_->calls();
-  const auto stage_of = [&, pair = pair_](std::size_t id) {
-    return is_in_line ? reinterpret_cast<std::byte*>(&pair->of(id, turn).value)
-                      : place.desks[id].stages[turn % 2].data();
-  };
-  if (chosen == collective_algorithm::staged && mine.own.in != nullptr) {
-    const std::size_t bytes = asked.in_items * asked.call.bytes;
-    if (!is_in_line) mine.stages[turn % 2].at_least(bytes);
-    std::memcpy(stage_of(id_), asked.in, bytes);
+  const std::size_t staged_bytes = chosen == collective_algorithm::staged && mine.own.in != nullptr
+                                       ? asked.in_items * asked.call.bytes
+                                       : 0;
+  // The stage comes first, as nothing may throw between beginning a call and attending it.
+  const std::size_t turn = record_->calls() % 2;
+  std::byte* const stage = mine.stages[turn].at_least(staged_bytes);
+  const bool fits_line = pair_ != nullptr && agreed.input_bytes() <= sizeof(std::uint64_t);
+  if (staged_bytes > 0 && !fits_line) std::memcpy(stage, asked.in, staged_bytes);
+  record_->begin(asked.call, asked.site, asked.own_count(), asked.root);
+  if (chosen == collective_algorithm::staged && pair_ != nullptr) {
+    return collect_as_pair(agreed, staged_bytes, turn);
   }
 
-  record_->begin(asked.call, asked.site, asked.own_count(), asked.root);
+  const auto stage_of = [&](std::size_t id) { return place.desks[id].stages[turn].data(); };
   attend(agreed.signature, [&] {
     delegation leader(*this, agreed.signature);
     switch (chosen) {
@@ -84,6 +85,47 @@ void membership::collect(const request& asked) {
         return run_sliced(leader, agreed, cohort_->calls->ids_in_run());
     }
   });
+}
+
+// The staged algorithm for two, with the cache misses overlapped. The smallest inputs travel in the
+// line where the pair meets.
+void membership::collect_as_pair(const terms& agreed, std::size_t own_bytes, std::size_t turn) {
+  constexpr std::size_t line = 64;
+  constexpr std::size_t most_prefetched = 2048;
+  std::vector<desk>& desks = cohort_->place.desks;
+  std::array<const std::byte*, 2> inputs{};
+  std::array<std::uint64_t, 2> values{};
+
+  if (agreed.input_bytes() <= sizeof(std::uint64_t)) {
+    if (own_bytes > 0) std::memcpy(&values[id_], desks[id_].own.in, own_bytes);
+    pair_->of(id_, pair_meetings_ + 1).value = values[id_];
+    if (!meet_as_pair(agreed.signature)) return;
+    values[1 - id_] = pair_->of(1 - id_, pair_meetings_).value;
+    for (const std::size_t id : {0U, 1U}) inputs[id] = reinterpret_cast<std::byte*>(&values[id]);
+  } else {
+    if (!meet_as_pair(agreed.signature)) return;
+    for (const std::size_t id : {0U, 1U}) inputs[id] = desks[id].stages[turn].data();
+    const std::size_t theirs = std::min(desks[1 - id_].stages[turn].size(), agreed.input_bytes());
+    if (agreed.is_read_by(id_)) {
+      for (std::size_t at = 0; at < std::min(theirs, most_prefetched); at += line) {
+        __builtin_prefetch(inputs[1 - id_] + at);
+      }
+    }
+  }
+
+  const auto input_of = [&](std::size_t id) { return inputs[id]; };
+  const job::staged_inputs stages = input_of;
+  or_fail([&] {
+    job(agreed, desks, id_, crew_->base->room(), &stages).run({0, agreed.items}, {id_, id_ + 1});
+    return true;
+  });
+
+  // The other rank has finished with the last call's stage, which the next call will fill.
+  const byte_buffer& next = desks[id_].stages[1 - turn];
+  if (own_bytes <= sizeof(std::uint64_t)) return;
+  for (std::size_t at = 0; at < std::min({next.size(), own_bytes, most_prefetched}); at += line) {
+    prefetch_to_write(next.data() + at);
+  }
 }
 
 pending membership::start(const request& asked) {

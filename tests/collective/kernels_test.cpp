@@ -99,19 +99,20 @@ TEMPLATE_TEST_CASE("each kernel agrees with serial code on every instruction set
   });
 }
 
-TEST_CASE("streamed copies and division handle any length and alignment") {
+TEST_CASE("copies and division handle any length and alignment") {
   std::mt19937_64 random(2);
   on_each_target([&] {
     for (int round = 0; round < 100; ++round) {
-      std::vector<float> in(300);
+      std::vector<float> in(1300);
       for (float& each : in) each = static_cast<float>(random() % 1000);
-      const std::size_t items = random() % 200;
+      const std::size_t items = random() % 1200;
       const std::size_t at = random() % 50;
       std::vector<float> out(in.size());
       std::vector<float> expected = out;
       auto* const to = reinterpret_cast<std::byte*>(&out[at]);
 
-      detail::stream_copy(to, reinterpret_cast<std::byte*>(in.data()), items * sizeof(float));
+      detail::copy_bytes(to, reinterpret_cast<std::byte*>(in.data()), items * sizeof(float),
+                         round % 2 == 0);
       detail::divide(detail::format::float32, to, to, items, 7);
       for (std::size_t i = 0; i < items; ++i) expected[at + i] = in[i] / 7;
       REQUIRE(out == expected);

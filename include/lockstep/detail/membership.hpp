@@ -18,6 +18,7 @@ namespace lockstep::detail {
 class cohort;
 struct crew;
 class team;
+struct terms;
 
 /// One rank's place in one group. The quickest meetings are inline.
 ///
@@ -106,6 +107,7 @@ class membership {
   void reduce_in_tree(const collective_call& call, std::byte* value, void* operation);
   void sync_and_deliver();
 
+  void collect_as_pair(const terms& agreed, std::size_t own_bytes, std::size_t turn);
   bool may_begin();
   template <class Lead>
   bool attend(std::uint64_t signature, const Lead& lead);

@@ -2,7 +2,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <optional>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -46,8 +45,8 @@ struct request {
   std::size_t out_items;
   std::size_t root = rank_record::no_root;
   /// Each rank's share of a buffer that is divided unevenly. Of the input, for `all_to_all`.
-  std::optional<std::span<const std::size_t>> counts = {};
-  std::span<const std::size_t> receive_counts = {};
+  const std::span<const std::size_t>* counts = nullptr;
+  const std::span<const std::size_t>* receive_counts = nullptr;
   void* operation = nullptr;
 
   /// The length that an error shows.
