@@ -46,10 +46,23 @@ struct sink {
     if (second != nullptr) second[at] = value;
   }
 
-  HWY_INLINE void put_or_stream(std::size_t at, byte_vector value) const {
-    if (!streaming) return put(at, value);
-    hn::Stream(value, bytes(), first + at);
-    if (second != nullptr) hn::Stream(value, bytes(), second + at);
+  /// One output after the other: stores to the same line merge only if they come in a row.
+  template <std::size_t Count>
+  HWY_INLINE void put_or_stream(std::size_t at, const byte_vector (&values)[Count]) const {
+    write(first + at, values);
+    if (second != nullptr) write(second + at, values);
+  }
+
+ private:
+  template <std::size_t Count>
+  HWY_INLINE void write(std::uint8_t* out, const byte_vector (&values)[Count]) const {
+    if (streaming) {
+      for (std::size_t i = 0; i < Count; ++i)
+        hn::Stream(values[i], bytes(), out + vector_bytes * i);
+    } else {
+      for (std::size_t i = 0; i < Count; ++i)
+        hn::StoreU(values[i], bytes(), out + vector_bytes * i);
+    }
   }
 };
 
@@ -179,7 +192,7 @@ HWY_INLINE half_vector e2m1_in_float16(const std::uint8_t* in) {
   return hn::And(as_halves(hn::ShiftRight<3>(hn::BitCast(shorts(), on_top))), each_half(0x8e00));
 }
 
-/// `load` and `store` convert one batch.
+/// `load` reads one batch, and `encode` rounds one into whole vectors of codes.
 template <class T>
 struct batch_format;
 
@@ -198,13 +211,13 @@ struct batch_format<float16> {
                        hn::DemoteTo(narrow, tamed<format::float16>(value, saturate)));
   }
 
-  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void encode(const batch& values, bool saturate, byte_vector* out) {
     for (std::size_t i = 0; i < batch_vectors; i += 2) {
       const half_vector codes =
           has_float16_instructions
               ? hn::Combine(halves(), demote(values[i + 1], saturate), demote(values[i], saturate))
               : round_to_halves<format::float16>(values + i, saturate);
-      out.put_or_stream(at + 2 * lanes * i, as_bytes(codes));
+      out[i / 2] = as_bytes(codes);
     }
   }
 };
@@ -225,11 +238,11 @@ struct batch_format<bfloat16> {
     return hn::Add(hn::Add(bits, each_word(0x7fff)), is_odd);
   }
 
-  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void encode(const batch& values, bool saturate, byte_vector* out) {
     for (std::size_t i = 0; i < batch_vectors; i += 2) {
       const half_vector codes = hn::ConcatOdd(halves(), as_halves(rounded(values[i + 1], saturate)),
                                               as_halves(rounded(values[i], saturate)));
-      out.put_or_stream(at + 2 * lanes * i, as_bytes(codes));
+      out[i / 2] = as_bytes(codes);
     }
   }
 };
@@ -245,12 +258,12 @@ struct shuffled_bfloat16 {
     }
   }
 
-  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void encode(const batch& values, bool saturate, byte_vector* out) {
     for (std::size_t i = 0; i < batch_vectors; i += 2) {
       const word_vector even = batch_format<bfloat16>::rounded(values[i], saturate);
       const word_vector odd = batch_format<bfloat16>::rounded(values[i + 1], saturate);
       const half_vector codes = hn::OddEven(as_halves(odd), as_halves(hn::ShiftRight<16>(even)));
-      out.put_or_stream(at + 2 * lanes * i, as_bytes(codes));
+      out[i / 2] = as_bytes(codes);
     }
   }
 };
@@ -271,13 +284,13 @@ struct batch_format<narrow_float<Format, std::uint8_t>> {
     }
   }
 
-  static HWY_INLINE void store(const batch& values, bool saturate, sink out, std::size_t at) {
+  static HWY_INLINE void encode(const batch& values, bool saturate, byte_vector* out) {
     for (std::size_t i = 0; i < batch_vectors; i += 4)
-      out.put_or_stream(at + lanes * i, round_to_bytes<Format>(values + i, saturate));
+      out[i / 4] = round_to_bytes<Format>(values + i, saturate);
   }
 };
 
-/// A batch is one block. Its odd size rules out streaming stores.
+/// A batch is one block. It is not made of whole vectors, so it has `store` in place of `encode`.
 template <block_type T>
 struct batch_format<T> {
   static constexpr bool has_nibbles = T::format == format::mxfp4;

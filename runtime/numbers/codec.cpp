@@ -95,6 +95,18 @@ struct kernels {
     scalar_codec<T>::decode(in, out, items);
   }
 
+  template <class Format, std::size_t Batches, class Source>
+  static HWY_INLINE void encode_run(Source source, std::size_t first, bool saturate, sink out) {
+    constexpr std::size_t vectors_each = batch_bytes / vector_bytes;
+    byte_vector codes[Batches * vectors_each];
+    for (std::size_t i = 0; i < Batches; ++i) {
+      batch values;
+      source.load(first + i, values);
+      Format::encode(values, saturate, codes + vectors_each * i);
+    }
+    out.put_or_stream(first * batch_bytes, codes);
+  }
+
   template <class Format, class Source>
   static HWY_INLINE void encode_batches(Source source, std::size_t count, bool saturate, sink out) {
     if constexpr (block_type<T>) {
@@ -112,11 +124,11 @@ struct kernels {
           Format::store(values[i], scales[i], out, (first + i) * batch_bytes);
       }
     } else {
-      for (std::size_t i = 0; i < count; ++i) {
-        batch values;
-        source.load(i, values);
-        Format::store(values, saturate, out, i * batch_bytes);
-      }
+      constexpr std::size_t per_line = line / batch_bytes;
+      std::size_t i = 0;
+      for (; i + per_line <= count; i += per_line)
+        encode_run<Format, per_line>(source, i, saturate, out);
+      if (per_line > 1 && i < count) encode_run<Format, 1>(source, i, saturate, out);
     }
   }
 
@@ -166,11 +178,13 @@ struct kernels {
   }
 
   static void add_pair(const codec::pair_sum& job) {
-    if (!job.streaming) return add_directly(job);
-
+    // In a long job, stores that straddle two lines cost more than a scalar start does.
+    constexpr std::size_t long_job = 4096;
     codec::pair_sum rest = job;
-    if constexpr (!block_type<T>)
+    if (!block_type<T> && (job.streaming || job.items >= long_job))
       scalar_codec<T>::add_pair(take(rest, bytes_to_next_line(job.out) / sizeof(T)));
+    if (!job.streaming) return add_directly(rest);
+
     if (!block_type<T> && bytes_to_next_line(rest.second_out) % vector_bytes == 0) {
       add_directly(rest);
     } else {
