@@ -89,7 +89,7 @@ std::vector<float> reference_decode(const subject& form, const bytes& in) {
     const auto read = [&] { return std::to_integer<std::uint32_t>(*next++); };
     const auto put = [&](std::uint32_t code) {
       const double value = form.element.decode(code) * scale;
-      out.push_back(static_cast<float>(std::abs(value) > largest_float ? value * infinity : value));
+      out.push_back(static_cast<float>(std::abs(value) > largest_float ? value * HUGE_VAL : value));
     };
     if (form.is_block() && out.size() % 32 == 0) {
       const auto field = static_cast<int>(read());
