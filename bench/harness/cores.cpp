@@ -66,7 +66,7 @@ double round_trip_seconds() {
 distance distance_between(double before, double after) {
   const auto classify = [](double seconds) {
     if (seconds == 0) return distance::near;
-    if (seconds < 50e-9) return distance::siblings;
+    if (seconds < 35e-9) return distance::siblings;
     return seconds < 150e-9 ? distance::near : distance::far;
   };
   return classify(before) == classify(after) ? classify(before) : distance::moving;

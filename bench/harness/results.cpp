@@ -85,7 +85,7 @@ void print_race(const results& race) {
              show(trip, unit::seconds), "", "median", "ratio");
   for (const distance cores : steady_distances) {
     const auto count = std::ranges::count(race.rounds, cores, &round::cores);
-    fmt::print("{:>13}", fmt::format("{} ({})", name_of(cores), count));
+    fmt::print("{:>14}", fmt::format("{} ({})", name_of(cores), count));
   }
   if (has_iterations(race)) fmt::print("{:>12}{:>8}", "iteration", "ratio");
   fmt::print("\n");
@@ -96,7 +96,7 @@ void print_race(const results& race) {
     std::string line = fmt::format("  {:<36}{:>11}{:>8}", each.name,
                                    show(cost(race, index), race.unit), show(overall));
     for (const distance cores : steady_distances) {
-      line += fmt::format("{:>13}", show(ratio(race, index, cores)));
+      line += fmt::format("{:>14}", show(ratio(race, index, cores)));
     }
     if (has_iterations(race)) {
       line += fmt::format("{:>12}{:>8}", show(iteration(race, index), race.unit),
