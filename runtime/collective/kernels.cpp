@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "numbers/simd.hpp"
+#include "topology/prefetch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "collective/kernels.cpp"
@@ -19,6 +20,9 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t line = 64;
+
+// The hardware's prefetcher stops at each page, and never asks for a line in order to write it.
+constexpr std::size_t lead = 1024;
 
 template <opcode Code, class D>
 HWY_INLINE hn::Vec<D> apply(D d, hn::Vec<D> left, hn::Vec<D> right) {
@@ -89,6 +93,12 @@ class joiner {
     const hn::ScalableTag<T> d;
     const auto each_vector = [&](const auto& store) HWY_ATTR {
       for (std::size_t first = start; first < stop; first += per_line) {
+        if (const std::size_t ahead = first + lead / sizeof(T); !Streaming && ahead < stop) {
+          __builtin_prefetch(left_ + ahead);
+          __builtin_prefetch(right_ + ahead);
+          prefetch_to_write(out_ + ahead);
+          if (second_out_ != nullptr) prefetch_to_write(second_out_ + ahead);
+        }
         for (std::size_t lane = 0; lane < per_line; lane += hn::Lanes(d)) {
           const std::size_t i = first + lane;
           store(apply<Code>(d, hn::LoadU(d, left_ + i), hn::LoadU(d, right_ + i)), i);
@@ -210,6 +220,10 @@ void copy_lines(std::byte* out, const std::byte* in, std::size_t bytes, bool str
   const std::size_t tail = head + (bytes - head) / line * line;
   std::memcpy(out, in, head);
   for (std::size_t start = head; start < tail; start += line) {
+    if (!streaming && start + lead < tail) {
+      __builtin_prefetch(from + start + lead);
+      prefetch_to_write(to + start + lead);
+    }
     for (std::size_t lane = 0; lane < line; lane += hn::Lanes(d)) {
       const std::size_t i = start + lane;
       streaming ? hn::Stream(hn::LoadU(d, from + i), d, to + i)

@@ -21,13 +21,13 @@ TEST_CASE("a sparse sum has the bits of a dense one, and turns dense as it fills
   const auto [workers, ranks] =
       GENERATE(table<std::size_t, std::size_t>({{1, 1}, {2, 2}, {1, 3}, {5, 5}, {3, 13}, {4, 13}}));
   runtime rt({.workers = workers, .topology = topology::synthetic("pack:2 numa:1 core:3 pu:1")});
-  constexpr std::size_t size = 4000;
+  constexpr std::size_t size = 40000;
   struct fill {
     std::size_t entries;
     std::size_t spread;
   };
-  const std::vector<fill> fills = {{0, 1},    {1, size},   {40, size},
-                                   {200, 70}, {200, size}, {3000, size}};
+  const std::vector<fill> fills = {{0, 1},      {1, size},    {1100, size},
+                                   {2000, 700}, {2400, size}, {30000, size}};
   std::atomic<int> wrong = 0;
   std::vector<bool> turned_dense;
   rt.run(ranks, [&](rank& self) {
