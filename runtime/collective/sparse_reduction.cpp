@@ -4,13 +4,31 @@
 
 #include "collective/algorithms.hpp"
 #include "collective/fixed_order.hpp"
-#include "collective/sparse_merge.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 // Merging one entry costs about as much as clearing, adding and delivering this many dense values.
 constexpr std::size_t values_per_merged_entry = 16;
+
+// Which list has the next index is a coin toss, so the loop selects rather than branches.
+template <class Entry>
+Entry* merge_two(std::span<const Entry> left, std::span<const Entry> right, Entry* out) noexcept {
+  std::size_t i = 0;
+  std::size_t j = 0;
+  while (i < left.size() && j < right.size()) {
+    const std::size_t a = left[i].index;
+    const std::size_t b = right[j].index;
+    const Entry* const next[] = {&right[j], &left[i]};
+    *out = *next[a < b];
+    if (a == b) out->value = left[i].value + right[j].value;
+    ++out;
+    i += static_cast<std::size_t>(a <= b);
+    j += static_cast<std::size_t>(b <= a);
+  }
+  out = std::ranges::copy(left.subspan(i), out).out;
+  return std::ranges::copy(right.subspan(j), out).out;
+}
 
 }  // namespace
 

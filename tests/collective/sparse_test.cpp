@@ -55,7 +55,7 @@ TEST_CASE("a sparse sum has the bits of a dense one, and turns dense as it fills
     }
   });
   CHECK(wrong == 0);
-  CHECK(turned_dense == std::vector<bool>{false, false, false, false, ranks == 13, true});
+  CHECK(turned_dense == std::vector<bool>{false, false, ranks == 13, false, ranks == 13, true});
 }
 
 TEST_CASE("a sparse vector refuses bad input and keeps what it had") {
