@@ -33,7 +33,10 @@ inline Real sum_run(const word* sources, const Real* segment) {
 /// Adds each run of a group to its row's sum, and returns the word after the group.
 template <std::size_t Length, class Real>
 const word* add_group(const word* run, std::size_t runs, const Real* segment, double* sums) {
+  // The random reads keep the hardware's prefetcher from running far enough ahead in the words.
+  constexpr std::size_t lead = 1024;
   for (; runs != 0; --runs, run += 1 + Length) {
+    __builtin_prefetch(run + lead);
     sums[run[0]] += sum_run<Length>(run + 1, segment);
   }
   return run;
