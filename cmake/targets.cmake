@@ -2,7 +2,9 @@
 
 function(lockstep_warnings target)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast -Wcast-qual -Wimplicit-fallthrough
+    -Wall -Wextra -Wpedantic -Wconversion -Wold-style-cast -Wcast-qual -Wimplicit-fallthrough
+    # In a unity build, one file's locals would shadow another's constants.
+    $<$<NOT:$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wshadow>
     $<$<BOOL:${LOCKSTEP_WARNINGS_AS_ERRORS}>:-Werror>
     # GCC 12 warns falsely about adding to a std::string (its bug 105329).
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict>)

@@ -11,7 +11,8 @@ set(number_sources
   numbers/fixed_point.cpp
   numbers/narrow.cpp)
 # They count on every operation rounding as written, whatever flags a parent project sets.
-set_source_files_properties(${number_sources} PROPERTIES
+# Options of their own also keep them out of unity builds, which Highway's files cannot join.
+set_source_files_properties(${number_sources} collective/kernels.cpp PROPERTIES
                             COMPILE_OPTIONS "-ffp-contract=off;-fno-fast-math")
 
 lockstep_library(lockstep lockstep

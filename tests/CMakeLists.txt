@@ -2,6 +2,9 @@ find_package(TBB REQUIRED)
 find_package(hwloc REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
+# For the unity sources that clang-tidy is run on.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
 add_library(lockstep_test_main STATIC support/main.cpp)
 target_include_directories(lockstep_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep_test_main PUBLIC Catch2::Catch2 lockstep::lockstep)

@@ -27,7 +27,7 @@ export PKG_CONFIG_PATH
 "$CXX" -std=c++20 consumer/plain.cpp $(pkg-config --cflags --libs lockstep) -o by_hand
 LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./by_hand
 
-cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source"
+cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source" -DCMAKE_UNITY_BUILD=ON
 cmake --build fetched
 fetched/plain
 test -z "$(find fetched/_deps -type d \( -name tests -o -name apps -o -name bench \))"
