@@ -33,8 +33,10 @@ std::size_t membership::rank_of(std::size_t member) const {
 }
 
 void membership::refuse_call() const {
-  if (cohort_ != nullptr) refuse_caller(rank_);
-  throw error("rank " + std::to_string(rank_) + " used a group that it had moved from");
+  const std::string user = "rank " + std::to_string(rank_) + " used a group ";
+  if (cohort_ == nullptr) throw error(user + "that it had moved from");
+  if (record_->is_closed()) throw error(user + "after its run had ended; split again in each run");
+  refuse_caller(rank_);
 }
 
 void membership::yield() {

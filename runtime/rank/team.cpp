@@ -34,6 +34,15 @@ team::team(pool& workers, std::size_t ranks, const run_options& options)
   groups_.push_back(world_);
 }
 
+// A group that is still held refers to this team, so its calls must be refused from now on.
+team::~team() {
+  for (const auto& each : groups_) {
+    if (const std::shared_ptr<cohort> group = each.lock()) {
+      for (const std::size_t id : range(0, group->calls->size())) (*group->calls)[id].close();
+    }
+  }
+}
+
 std::shared_ptr<cohort> team::found_group(std::vector<std::size_t> ids) {
   auto group =
       std::make_shared<cohort>(*this, ranks_.open_ledger(std::move(ids), ledger::series::blocking));

@@ -75,6 +75,7 @@ class team {
   };
 
   team(pool& workers, std::size_t ranks, const run_options& options);
+  ~team();
   void work(std::size_t worker, function_ref<void(rank&)> body) noexcept;
   void serve() noexcept;
   void play(std::size_t id, function_ref<void(rank&)> body) noexcept;

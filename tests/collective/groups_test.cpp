@@ -3,6 +3,7 @@
 #include <atomic>
 #include <latch>
 #include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -189,6 +190,14 @@ TEST_CASE("a handle that outlives its run, or a group that was moved from, gives
   };
   CHECK_THROWS_WITH(rt.run(body), says("moved from"));
   CHECK_THROWS_WITH(rt.run([](rank& self) { self.rank_of(2); }), says("no member 2"));
+}
+
+TEST_CASE("a group from an earlier run gives an error") {
+  runtime rt({.workers = 2});
+  std::vector<std::optional<group>> kept(2);
+  rt.run(2, [&](rank& self) { kept[self.id()] = self.split(0); });
+  CHECK_THROWS_WITH(rt.run(2, [&](rank& self) { kept[self.id()].value().barrier(); }),
+                    says("used a group after its run had ended"));
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ class membership {
   class delegation;
 
   void check_caller() const {
-    if (!is_body_of(rank_) || cohort_ == nullptr) [[unlikely]] {
+    if (!is_body_of(rank_) || cohort_ == nullptr || record_->is_closed()) [[unlikely]] {
       refuse_call();
     }
   }

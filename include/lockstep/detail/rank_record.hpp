@@ -48,6 +48,10 @@ class rank_record {
 
   void end_superstep() noexcept { increment(superstep_); }
 
+  /// A group can outlive its run, and the record with it. The run calls this after its ranks end.
+  void close() noexcept { is_closed_ = true; }
+  bool is_closed() const noexcept { return is_closed_; }
+
   std::uint64_t calls() const noexcept { return calls_.load(std::memory_order_acquire); }
   std::uint64_t superstep() const noexcept { return superstep_.load(relaxed); }
   const collective_call& call() const noexcept { return *call_.load(relaxed); }
@@ -67,6 +71,7 @@ class rank_record {
   std::atomic<const collective_call*> call_ = &sync_call;
   std::atomic<const char*> file_ = nullptr;
   std::atomic<int> line_ = 0;
+  bool is_closed_ = false;
   std::atomic<std::uint64_t> sync_signature_ = 0;
   std::atomic<std::size_t> endpoints_ = 0;
   std::atomic<const collective_call*> newest_endpoint_ = nullptr;
