@@ -146,12 +146,29 @@ void async_queue::wait(std::size_t id, std::uint64_t ticket) {
   if (!await(id, ticket)) players_.abandon(rank_of(id));
 }
 
+// A rank that polls is not blocked, so the search for deadlocks never finds it.
+void async_queue::look_for_leavers(std::size_t witness, std::uint64_t ticket) {
+  const deadline now = clock::now();
+  deadline due = next_look_;
+  if (now < due || !next_look_.compare_exchange_strong(due, now + chores::long_wait / 2)) return;
+  const auto has_left = [&](std::size_t id) {
+    return players_.ranks().fate_of(rank_of(id)).has_returned && (*starts_)[id].calls() <= ticket;
+  };
+  if (std::ranges::none_of(range(0, starts_->size()), has_left)) return;
+  players_.fail_by_disagreement(*starts_, witness, [&](std::size_t id) -> std::string {
+    if (id != witness) return has_left(id) ? "returned" : "";
+    const auto& [mine, site, count] = slots_[ticket % depth].entries[id];
+    return "asynchronously " + describe(*mine.call, site, count, mine.root);
+  });
+}
+
 bool async_queue::test(std::size_t id, std::uint64_t ticket) {
   if (is_done(ticket)) return true;
   check_caller(id);
   station& own = players_.station_of(rank_of(id));
   if (!advance(own)) own.fibers().yield();
   if (is_done(ticket)) return true;
+  if (ticket >= ready_) look_for_leavers(id, ticket);
   if (!players_.bell().has_rung()) return false;
   players_.abandon(rank_of(id));
   return true;

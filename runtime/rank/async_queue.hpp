@@ -68,6 +68,7 @@ class async_queue : public std::enable_shared_from_this<async_queue> {
   bool await(std::size_t id, std::uint64_t ticket) noexcept;
   void open(std::size_t id, std::uint64_t ticket);
   bool check_agreement(const slot& call, std::size_t witness);
+  void look_for_leavers(std::size_t witness, std::uint64_t ticket);
   std::size_t pieces_of(const slot& call) const noexcept;
 
   team& players_;
@@ -77,6 +78,7 @@ class async_queue : public std::enable_shared_from_this<async_queue> {
   std::array<slot, depth> slots_;
   alignas(line_pair) std::atomic<std::uint64_t> ready_ = 0;  // calls that all have started
   std::atomic<std::uint64_t> cursor_ = 0;  // the next piece, under its call's ticket
+  std::atomic<deadline> next_look_ = deadline();
 };
 
 }  // namespace lockstep::detail

@@ -38,8 +38,9 @@ class roll_call final : public watchdog::subject {
   fiber_activity& other_activity() noexcept { return others_; }
 
   struct fate {
-    std::atomic<bool> has_ended = false;  ///< Its body has, one way or another.
-    bool was_unwinding = false;           ///< In a call that failed.
+    std::atomic<bool> has_returned = false;  ///< Its body has, so it will start no more calls.
+    std::atomic<bool> has_ended = false;     ///< Its body has, one way or another.
+    bool was_unwinding = false;              ///< In a call that failed.
     std::atomic<std::uint32_t> live_members = 0;
   };
   fate& fate_of(std::size_t id) noexcept { return fates_[id]; }

@@ -121,6 +121,7 @@ void team::play(std::size_t id, function_ref<void(rank&)> body) noexcept {
   try {
     rank self(membership(world_, id));
     if (!alarm_.has_rung()) body(self);
+    fate.has_returned = true;
     self.place().meet(return_call, {nullptr, 0});
   } catch (const run_failed&) {
     fail_by_exception(id);  // in case it came from some other run

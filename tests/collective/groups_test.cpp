@@ -89,6 +89,18 @@ TEST_CASE("ranks that wait for each other in different series get an error") {
                     says("rank 2 called all_reduce") && says("waited for asynchronous call 1"));
 }
 
+TEST_CASE("polling for a call that a rank has returned without starting gives an error") {
+  runtime rt({.workers = GENERATE(1U, 3U)});
+  const auto body = [](rank& self) {
+    if (self.id() == 1) return;
+    std::vector<int> values(3);
+    pending work = self.async().all_reduce(values, sum);
+    while (!work.test()) continue;
+  };
+  CHECK_THROWS_WITH(rt.run(3, body),
+                    says("rank 1 returned") && says("asynchronously called all_reduce of 3 int"));
+}
+
 TEST_CASE("a failure in one group unwinds the ranks of the others") {
   runtime rt({.workers = GENERATE(1U, 2U, 6U)});
   const bool throws = GENERATE(false, true);
