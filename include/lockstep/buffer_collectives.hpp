@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <ranges>
-#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -28,7 +27,7 @@ template <class Self, class Result>
 class buffer_collectives {
   using pattern = detail::pattern;
   using site = detail::call_site;
-  using counts_view = std::span<const std::size_t>;
+  using counts_view = detail::counts_view;
 
  public:
   /// Every rank gets the reduction.

@@ -49,7 +49,7 @@ class async_queue : public std::enable_shared_from_this<async_queue> {
 
   struct entry {
     terms agreed;
-    call_site site{};
+    call_site site;
     std::size_t count = 0;
   };
 

@@ -122,7 +122,7 @@ void team::play(std::size_t id, function_ref<void(rank&)> body) noexcept {
     rank self(membership(world_, id));
     if (!alarm_.has_rung()) body(self);
     fate.has_returned = true;
-    self.place().meet(return_call, {nullptr, 0});
+    self.place().meet(return_call, call_site());
   } catch (const run_failed&) {
     fail_by_exception(id);  // in case it came from some other run
   } catch (...) {

@@ -125,6 +125,17 @@ TEST_CASE("single values are reduced, broadcast and scanned") {
   CHECK(right == 7 * ranks);
 }
 
+TEST_CASE("counts can be written in braces") {
+  runtime rt({.workers = 2});
+  std::array<std::vector<int>, 2> all;
+  rt.run(2, [&](rank& self) {
+    const std::vector<int> own(3 * self.id(), 7);
+    all[self.id()].resize(3);
+    self.all_gather(own, all[self.id()], {0, 3});
+  });
+  CHECK(all[0] == std::vector{7, 7, 7});
+}
+
 TEST_CASE("a float16 mean neither overflows nor underflows, and a sum saturates if asked") {
   runtime rt({.workers = 2});
   std::array<float, 4> results{};

@@ -19,10 +19,17 @@ namespace lockstep::detail {
 struct call_site {
   static constexpr call_site here(const char* file = __builtin_FILE(),
                                   int line = __builtin_LINE()) noexcept {
-    return {file, line};
+    call_site site;
+    site.file = file;
+    site.line = line;
+    return site;
   }
-  const char* file;
-  int line;
+
+  /// It is not an aggregate, or counts such as `{0, 8}` would convert to it.
+  constexpr call_site() noexcept = default;
+
+  const char* file = nullptr;
+  int line = 0;
 };
 
 template <class T>

@@ -55,7 +55,9 @@ class rank_record {
   std::uint64_t calls() const noexcept { return calls_.load(std::memory_order_acquire); }
   std::uint64_t superstep() const noexcept { return superstep_.load(relaxed); }
   const collective_call& call() const noexcept { return *call_.load(relaxed); }
-  call_site site() const noexcept { return {file_.load(relaxed), line_.load(relaxed)}; }
+  call_site site() const noexcept {
+    return call_site::here(file_.load(relaxed), line_.load(relaxed));
+  }
 
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;

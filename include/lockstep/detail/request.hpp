@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -34,6 +35,14 @@ concept single_value = plain_data<T> && !std::is_array_v<T> && !std::ranges::bor
 /// What it takes as both its input and its output.
 template <class Range>
 concept in_place_buffer = output_buffer<Range> && !single_value<std::remove_cvref_t<Range>>;
+
+/// A count for each rank: a span that can also be written as a list in braces.
+struct counts_view : std::span<const std::size_t> {
+  using span::span;
+  counts_view(span counts) noexcept : span(counts) {}
+  counts_view(std::initializer_list<std::size_t> counts) noexcept
+      : span(counts.begin(), counts.size()) {}
+};
 
 /// One rank's arguments to a collective over buffers, not yet checked.
 struct request {
