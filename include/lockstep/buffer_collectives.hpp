@@ -35,7 +35,7 @@ class buffer_collectives {
   Result all_reduce(In&& in, Out&& out, Operation operation, site at = site::here()) {
     return combine<pattern::all_reduce>(std::forward<In>(in), out, operation, at);
   }
-  template <detail::in_place_buffer Data, class Operation>
+  template <detail::in_place_buffer<Result> Data, class Operation>
   Result all_reduce(Data&& data, Operation operation, site at = site::here()) {
     return combine<pattern::all_reduce>(data, data, operation, at);
   }
@@ -45,7 +45,7 @@ class buffer_collectives {
   Result reduce(In&& in, Out&& out, Operation operation, std::size_t root, site at = site::here()) {
     return combine<pattern::reduce>(std::forward<In>(in), out, operation, at, root);
   }
-  template <detail::in_place_buffer Data, class Operation>
+  template <detail::output_buffer Data, class Operation>
   Result reduce(Data&& data, Operation operation, std::size_t root, site at = site::here()) {
     return combine<pattern::reduce>(data, data, operation, at, root);
   }
@@ -67,7 +67,7 @@ class buffer_collectives {
   Result scan(In&& in, Out&& out, Operation operation, site at = site::here()) {
     return combine<pattern::scan>(std::forward<In>(in), out, operation, at);
   }
-  template <detail::in_place_buffer Data, class Operation>
+  template <detail::in_place_buffer<Result> Data, class Operation>
   Result scan(Data&& data, Operation operation, site at = site::here()) {
     return combine<pattern::scan>(data, data, operation, at);
   }
@@ -79,7 +79,7 @@ class buffer_collectives {
   }
 
   /// Every rank gets the root's `data`.
-  template <detail::in_place_buffer Data>
+  template <detail::in_place_buffer<Result> Data>
   Result broadcast(Data&& data, std::size_t root, site at = site::here()) {
     return move<pattern::broadcast>(data, data, at, root);
   }

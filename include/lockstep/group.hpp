@@ -57,25 +57,30 @@ class group : public buffer_collectives<group, void> {
   using buffer_collectives::exclusive_scan;
   using buffer_collectives::scan;
 
-  /// These four take one value where the forms in `buffer_collectives` take buffers.
+  /// These four take one value where the forms in `buffer_collectives` take buffers. It comes by
+  /// reference, so that a C array is a buffer rather than a pointer.
   template <detail::single_value T, class Operation>
-  [[nodiscard]] T all_reduce(T value, Operation operation, site at = site::here()) {
-    if constexpr (!detail::narrow_type<T> && std::is_invocable_v<Operation&, T, T>) {
+  [[nodiscard]] T all_reduce(const T& value, Operation operation, site at = site::here()) {
+    if constexpr (!detail::narrow_type<T> && !detail::combined_by_item<T, Operation> &&
+                  std::is_invocable_v<Operation&, T, T>) {
       return place_.all_reduce(value, operation, at);
     } else {
-      all_reduce(std::span(&value, 1), std::move(operation), at);
-      return value;
+      T result = value;
+      all_reduce(detail::as_buffer<Operation>(result), std::move(operation), at);
+      return result;
     }
   }
   template <detail::single_value T>
-  [[nodiscard]] T broadcast(T value, std::size_t root, site at = site::here()) {
-    broadcast(std::span(&value, 1), root, at);
-    return value;
+  [[nodiscard]] T broadcast(const T& value, std::size_t root, site at = site::here()) {
+    T result = value;
+    broadcast(std::span(&result, 1), root, at);
+    return result;
   }
   template <detail::single_value T, class Operation>
-  [[nodiscard]] T scan(T value, Operation operation, site at = site::here()) {
-    scan(std::span(&value, 1), std::move(operation), at);
-    return value;
+  [[nodiscard]] T scan(const T& value, Operation operation, site at = site::here()) {
+    T result = value;
+    scan(detail::as_buffer<Operation>(result), std::move(operation), at);
+    return result;
   }
   /// Rank 0 gets `identity`.
   template <detail::single_value T, class Operation>

@@ -125,6 +125,29 @@ TEST_CASE("single values are reduced, broadcast and scanned") {
   CHECK(right == 7 * ranks);
 }
 
+TEST_CASE("arrays are reduced item by item, unless the operation takes them whole") {
+  using pair = std::array<int, 2>;
+  runtime rt({.workers = 2});
+  std::vector<pair> results;
+  rt.run(2, [&](rank& self) {
+    const pair own = self.id() == 0 ? pair{1, 8} : pair{4, 2};
+    int plain[] = {own[0], own[1]};
+    pair at_root = own;
+    pair later = own;
+    self.all_reduce(plain, sum);
+    self.reduce(at_root, product, 1);
+    self.async().all_reduce(later, max).wait();
+    const std::vector all = {pair{plain[0], plain[1]},
+                             at_root,
+                             later,
+                             self.all_reduce(own, min),
+                             self.scan(own, sum),
+                             self.all_reduce(own, std::ranges::min)};
+    if (self.id() == 1) results = all;
+  });
+  CHECK(results == std::vector<pair>{{5, 10}, {4, 16}, {4, 8}, {1, 2}, {5, 10}, {1, 8}});
+}
+
 TEST_CASE("counts can be written in braces") {
   runtime rt({.workers = 2});
   std::array<std::vector<int>, 2> all;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
@@ -32,9 +33,29 @@ concept output_for = output_buffer<Out> && std::same_as<buffer_item<Out>, buffer
 template <class T>
 concept single_value = plain_data<T> && !std::is_array_v<T> && !std::ranges::borrowed_range<T>;
 
-/// What it takes as both its input and its output.
-template <class Range>
-concept in_place_buffer = output_buffer<Range> && !single_value<std::remove_cvref_t<Range>>;
+/// What it takes as both its input and its output. Only a blocking call, whose `Result` is void,
+/// has a form for one value to leave a `std::array` to.
+template <class Range, class Result>
+concept in_place_buffer =
+    output_buffer<Range> && !(std::is_void_v<Result> && single_value<std::remove_cvref_t<Range>>);
+
+template <class T>
+inline constexpr bool is_std_array = false;
+template <class T, std::size_t Size>
+inline constexpr bool is_std_array<std::array<T, Size>> = true;
+
+/// A built-in operation takes a `std::array` item by item, and a user's takes it whole.
+template <class T, class Operation>
+concept combined_by_item = is_std_array<T> && opcode_of<Operation> != opcode::own;
+
+template <class Operation, class T>
+auto as_buffer(T& value) noexcept {
+  if constexpr (combined_by_item<T, Operation>) {
+    return std::span(value);
+  } else {
+    return std::span(&value, 1);
+  }
+}
 
 /// A count for each rank: a span that can also be written as a list in braces.
 struct counts_view : std::span<const std::size_t> {
