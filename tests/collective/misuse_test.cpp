@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <stop_token>
+#include <thread>
 #include <vector>
 
 #include <lockstep/runtime.hpp>
@@ -168,6 +169,34 @@ TEST_CASE("a run that fails in mid-collective frees no buffer that is in use") {
         rt.run(ranks, body, {.stop = stop.get_token(), .collectives = {forced, 1024}}),
         says(throws ? "the operation's" : "cancelled"));
   }
+}
+
+TEST_CASE("in a failed run, destroying a handle waits for the piece that is being done") {
+  runtime rt({.workers = 3});
+  std::stop_source stop;
+  std::atomic<int> destroying = 0;
+  std::atomic<bool> is_adding = false;
+  std::atomic<int> left_early = 0;
+  const auto add = [&](int a, int b) {
+    stop.request_stop();
+    is_adding = true;
+    eventually([&] { return destroying == 2; });
+    for (int i = 0; i < 200; ++i) std::this_thread::yield();
+    is_adding = false;
+    return a + b;
+  };
+  const auto body = [&](rank& self) {
+    std::vector<int> values(1);
+    pending work = self.async().all_reduce(values, add);
+    eventually([&] { return is_adding.load(); });
+    ++destroying;
+    work = {};
+    left_early += is_adding;
+  };
+  CHECK_THROWS_WITH(
+      rt.run(body, {.stop = stop.get_token(), .collectives = {.progress_worker = true}}),
+      says("cancelled"));
+  CHECK(left_early == 0);
 }
 
 TEST_CASE("the environment forces the algorithm and the chunk, and bad settings are named") {
