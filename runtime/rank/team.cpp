@@ -34,6 +34,15 @@ team::team(pool& workers, std::size_t ranks, const run_options& options)
   groups_.push_back(world_);
 }
 
+// A group that is still held refers to this team, so its calls must be refused from now on.
+team::~team() {
+  for (const auto& each : groups_) {
+    if (const std::shared_ptr<cohort> group = each.lock()) {
+      for (const std::size_t id : range(0, group->calls->size())) (*group->calls)[id].close();
+    }
+  }
+}
+
 std::shared_ptr<cohort> team::found_group(std::vector<std::size_t> ids) {
   auto group =
       std::make_shared<cohort>(*this, ranks_.open_ledger(std::move(ids), ledger::series::blocking));
@@ -112,7 +121,8 @@ void team::play(std::size_t id, function_ref<void(rank&)> body) noexcept {
   try {
     rank self(membership(world_, id));
     if (!alarm_.has_rung()) body(self);
-    self.place().meet(return_call, {nullptr, 0});
+    fate.has_returned = true;
+    self.place().meet(return_call, call_site());
   } catch (const run_failed&) {
     fail_by_exception(id);  // in case it came from some other run
   } catch (...) {

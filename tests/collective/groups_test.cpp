@@ -3,6 +3,7 @@
 #include <atomic>
 #include <latch>
 #include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -86,6 +87,18 @@ TEST_CASE("ranks that wait for each other in different series get an error") {
   };
   CHECK_THROWS_WITH(rt.run(4, blocks_alone),
                     says("rank 2 called all_reduce") && says("waited for asynchronous call 1"));
+}
+
+TEST_CASE("polling for a call that a rank has returned without starting gives an error") {
+  runtime rt({.workers = GENERATE(1U, 3U)});
+  const auto body = [](rank& self) {
+    if (self.id() == 1) return;
+    std::vector<int> values(3);
+    pending work = self.async().all_reduce(values, sum);
+    while (!work.test()) continue;
+  };
+  CHECK_THROWS_WITH(rt.run(3, body),
+                    says("rank 1 returned") && says("asynchronously called all_reduce of 3 int"));
 }
 
 TEST_CASE("a failure in one group unwinds the ranks of the others") {
@@ -189,6 +202,14 @@ TEST_CASE("a handle that outlives its run, or a group that was moved from, gives
   };
   CHECK_THROWS_WITH(rt.run(body), says("moved from"));
   CHECK_THROWS_WITH(rt.run([](rank& self) { self.rank_of(2); }), says("no member 2"));
+}
+
+TEST_CASE("a group from an earlier run gives an error") {
+  runtime rt({.workers = 2});
+  std::vector<std::optional<group>> kept(2);
+  rt.run(2, [&](rank& self) { kept[self.id()] = self.split(0); });
+  CHECK_THROWS_WITH(rt.run(2, [&](rank& self) { kept[self.id()].value().barrier(); }),
+                    says("used a group after its run had ended"));
 }
 
 }  // namespace
