@@ -53,7 +53,7 @@ void draw(const layout& places, const domain& part, const std::string& lead,
   }
 }
 
-void print_text(const layout& places, const std::optional<std::string>& unpinned_reason) {
+void print_layout(const layout& places, const std::optional<std::string>& unpinned_reason) {
   const topology& machine = places.machine();
   const topology::part_counts counts = machine.counts();
   fmt::print("Machine  {}, {}, {}, {}, {}\n", counted(counts.packages, "package", "packages"),
@@ -82,7 +82,7 @@ json or_null(const std::optional<T>& value) {
   return value ? json(*value) : json();
 }
 
-void print_json(const layout& places, const std::optional<std::string>& unpinned_reason) {
+void print_layout_json(const layout& places, const std::optional<std::string>& unpinned_reason) {
   const auto index = [](int number) { return number == cpu::none ? json() : json(number); };
   json placed = json::array();
   for (const cpu& each : places.cpus()) {
@@ -114,7 +114,7 @@ void print_json(const layout& places, const std::optional<std::string>& unpinned
 // It starts the workers, because only trying shows whether the system lets them be pinned.
 void run_topo(const shared_flags& shared) {
   const runtime rt(shared.runtime_options());
-  (shared.json ? print_json : print_text)(rt.layout(), rt.unpinned_reason());
+  (shared.json ? print_layout_json : print_layout)(rt.layout(), rt.unpinned_reason());
 }
 
 }  // namespace lockstep::cli

@@ -48,7 +48,7 @@ class sparse_vector {
   }
 
   std::size_t size() const noexcept { return size_; }
-  bool is_dense() const noexcept { return is_dense_; }
+  bool is_dense() const noexcept { return !values_.empty(); }
 
   /// A binary search unless it is dense. Throws `error` if the index is not below `size()`.
   Real operator[](std::size_t index) const;
@@ -56,7 +56,7 @@ class sparse_vector {
   /// Calls `visit(index, value)` for each value that is not zero, in ascending order of index.
   template <class Visit>
   void for_each(Visit visit) const {
-    if (is_dense_) {
+    if (is_dense()) {
       for (std::size_t index = 0; index < size_; ++index) {
         if (values_[index] != 0) visit(index, values_[index]);
       }
@@ -76,9 +76,8 @@ class sparse_vector {
   void turn_dense();
 
   std::size_t size_;
-  bool is_dense_ = false;
   std::vector<detail::sparse_entry<Real>> entries_;  // ascending, and never -0
-  std::vector<Real> values_;
+  std::vector<Real> values_;                         // empty unless it is dense
 };
 
 extern template class sparse_vector<float>;

@@ -51,7 +51,7 @@ bool sparse_reduction<Real>::is_merging_cheaper() const noexcept {
   const std::size_t ranks = self_.place.seats.ranks();
   std::size_t total = 0;
   for (std::size_t rank = 0; rank < ranks; ++rank) {
-    if (vector_of(rank).is_dense_) return false;
+    if (vector_of(rank).is_dense()) return false;
     total += vector_of(rank).entries_.size();
   }
   return total / ranks <= size_ / values_per_merged_entry;
@@ -137,7 +137,7 @@ template <class Real>
 bool sparse_reduction<Real>::add_densely() {
   for (const std::size_t rank : self_.ranks()) {
     sparse_vector<Real>& vector = vector_of(rank);
-    if (!vector.is_dense_) vector.turn_dense();
+    if (!vector.is_dense()) vector.turn_dense();
     buffers& own = self_.place.desks[rank].own;
     own.in = own.out = reinterpret_cast<std::byte*>(vector.values_.data());
   }

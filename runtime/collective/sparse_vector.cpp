@@ -50,7 +50,7 @@ void sparse_vector<Real>::refuse(std::size_t index) const {
 template <detail::real Real>
 void sparse_vector<Real>::tidy() {
   using entry = detail::sparse_entry<Real>;
-  is_dense_ = false;
+  values_.clear();
   if (!std::ranges::is_sorted(entries_, {}, &entry::index)) radix_sort(entries_, size_);
   std::size_t kept = 0;
   for (const entry each : entries_) {
@@ -69,13 +69,12 @@ void sparse_vector<Real>::turn_dense() {
   values_.assign(size_, 0);
   for (const auto& [index, value] : entries_) values_[index] = value;
   entries_.clear();
-  is_dense_ = true;
 }
 
 template <detail::real Real>
 Real sparse_vector<Real>::operator[](std::size_t index) const {
   if (index >= size_) refuse(index);
-  if (is_dense_) return values_[index];
+  if (is_dense()) return values_[index];
   const auto found =
       std::ranges::lower_bound(entries_, index, {}, &detail::sparse_entry<Real>::index);
   return found != entries_.end() && found->index == index ? found->value : 0;

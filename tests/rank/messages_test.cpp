@@ -16,7 +16,7 @@ struct shape {
   std::size_t workers;
 };
 
-shape each_shape() {
+shape each_mail_shape() {
   return GENERATE(shape{1, 1}, shape{2, 2}, shape{2, 1}, shape{3, 3}, shape{3, 2}, shape{13, 1},
                   shape{13, 4});
 }
@@ -42,7 +42,7 @@ std::vector<letter> script(std::size_t ranks, std::size_t step) {
 }  // namespace
 
 TEST_CASE("mail arrives at the next sync, in sender order, however fibers take turns") {
-  const shape team = each_shape();
+  const shape team = each_mail_shape();
   CAPTURE(team.ranks, team.workers);
   runtime rt({.workers = team.workers});
   std::atomic<int> faults = 0;
@@ -90,7 +90,7 @@ TEST_CASE("mail arrives at the next sync, in sender order, however fibers take t
 }
 
 TEST_CASE("mailboxes come and go, and mail for a dead one reaches no other") {
-  const shape team = each_shape();
+  const shape team = each_mail_shape();
   runtime rt({.workers = team.workers});
   std::atomic<int> faults = 0;
   rt.run(team.ranks, [&](rank& self) {
@@ -108,7 +108,7 @@ TEST_CASE("mailboxes come and go, and mail for a dead one reaches no other") {
 }
 
 TEST_CASE("gets see the values from before the puts, and the highest rank's put wins") {
-  const shape team = each_shape();
+  const shape team = each_mail_shape();
   CAPTURE(team.ranks, team.workers);
   runtime rt({.workers = team.workers});
   std::atomic<int> faults = 0;
@@ -142,7 +142,7 @@ TEST_CASE("gets see the values from before the puts, and the highest rank's put 
 }
 
 TEST_CASE("a failure at any rank and superstep of a program with mail ends it by that name") {
-  const shape team = each_shape();
+  const shape team = each_mail_shape();
   runtime rt({.workers = team.workers});
   for (std::size_t failure = 0; failure < 3 * team.ranks; ++failure) {
     const std::string name = "failure " + std::to_string(failure);
