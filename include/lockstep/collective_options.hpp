@@ -5,8 +5,8 @@
 
 namespace lockstep {
 
-/// How a collective over buffers is carried out. All give the same bits. Where a forced one does not
-/// apply to a call, that call is `sliced`. docs/collectives.md says which is picked when.
+/// How a collective over buffers is carried out. All give the same bits. Where a forced one does
+/// not apply to a call, that call is `sliced`. docs/collectives.md says which is picked when.
 enum class collective_algorithm : std::uint8_t {
   automatic,     ///< What `LOCKSTEP_ALGORITHM` names, or else picked by size and topology.
   staged,        ///< Ranks copy their inputs aside and meet once. For inputs of up to one chunk.
