@@ -1,5 +1,6 @@
 #include "collective/reduction.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -162,7 +163,8 @@ void reduction::scan(range items, range receivers) const {
 // From the last rank down, so that no input is overwritten while it is still needed.
 void reduction::scan_exactly(range items, range receivers) const {
   const std::size_t own = job_.agreed().shape() == pattern::scan ? 1 : 0;
-  for (std::size_t rank = receivers.stop(); rank-- > receivers.start() && rank + own > 0;) {
+  const std::size_t lowest = std::max(receivers.start(), 1 - own);
+  for (std::size_t rank = receivers.stop(); rank-- > lowest;) {
     job_.copy(job_.output(rank, items.start()), sum_exactly(rank + own, items), items.size());
   }
 }

@@ -91,7 +91,7 @@ std::string roll_call::describe_waits(const ledgers& all,
   for (const auto& calls : all) {
     const std::string waiters = calls->list([&](std::size_t id) -> std::string {
       if (waits_in[calls->ids_in_run()[id]] != calls.get()) return {};
-      const std::string deed = describe((*calls)[id]);
+      std::string deed = describe((*calls)[id]);
       if (!calls->is_asynchronous()) return deed;
       return "waited for asynchronous call " + std::to_string(calls->needed_by(id)) +
              ", having last " + deed;
