@@ -1,4 +1,5 @@
 enable_language(C)
+set(CMAKE_UNITY_BUILD ON)
 
 add_library(lockstep_bench_harness STATIC
   harness/cores.cpp harness/peer_process.cpp harness/race.cpp harness/results.cpp)

@@ -2,6 +2,8 @@ find_package(TBB REQUIRED)
 find_package(hwloc REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
+# Most of a test's compile time is its headers'.
+set(CMAKE_UNITY_BUILD ON)
 # For the unity sources that clang-tidy is run on.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
@@ -45,6 +47,8 @@ lockstep_test(dynamic SOURCES sync/dynamic_barrier_test.cpp sync/dynamic_stress_
 lockstep_test(collectives SOURCES collective/buffers_test.cpp collective/misuse_test.cpp
               collective/groups_test.cpp collective/sparse_test.cpp)
 lockstep_test(loop SOURCES superstep/loop_test.cpp)
+# A race shows only when threads run at the same instant.
+set_tests_properties(sync rank dynamic collectives loop PROPERTIES RUN_SERIAL ON)
 
 # The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that
 # was built without it.
