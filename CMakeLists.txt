@@ -4,6 +4,7 @@ project(lockstep VERSION 0.1.0 LANGUAGES CXX
 
 # As a subproject, only the runtime library is built unless more is asked for.
 option(LOCKSTEP_BUILD_ALGORITHMS "Build the graph library" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_BUILD_PLUGINS "Build the device plug-ins" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_APPS "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -22,6 +23,7 @@ endif()
 
 add_subdirectory(runtime)
 
+lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)
 lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_ALGORITHMS
               PACKAGES ZLIB HEADERS Random123/philox.h)
 lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph

@@ -15,6 +15,7 @@
 #include <lockstep/detail/task_body.hpp>
 #include <lockstep/node.hpp>
 #include <lockstep/runtime.hpp>
+#include <lockstep/stream.hpp>
 
 namespace lockstep {
 namespace detail {
@@ -90,6 +91,27 @@ class superstep {
             result};
   }
 
+  /// Adds a node that calls `body(stream&)` to queue work for a device, and that ends when the
+  /// device has done it. While other nodes can run, the body and the wait are on a thread that is
+  /// not a worker. A `device_error` comes out of the run with the node's name added.
+  node on_device(std::string name, const device& where, std::function<void(stream&)> body);
+
+  /// Adds a node for one `stream::copy`. Host memory must stay in place while the superstep lives.
+  template <class From, class To>
+    requires detail::copyable_between<From, To>
+  node copy(std::string name, From&& from, To&& to) {
+    static_assert(detail::outlives_call<From>, "a copy node cannot read from a temporary");
+    return add_copy(std::move(name), detail::region_of(from), detail::region_of(to));
+  }
+
+  /// Adds a node for one `stream::launch`. The grid and the arguments are copied now, but for
+  /// those in a `std::ref`, which are read at each run.
+  template <std::convertible_to<const grid&> Grid, class... Arguments>
+  node launch(std::string name, const kernel& code, Grid size, Arguments... arguments) {
+    return add_for_device(std::move(name), "launch", code.where(),
+                          [=](stream& queue) { queue.launch(code, size, arguments...); });
+  }
+
   /// Runs the graph once. When a node throws or `stop` is requested, no further chunk or node
   /// starts; the call waits for those under way and throws that exception, or `cancelled`. The
   /// graph can then run again. Throws `error` if called from one of its own nodes.
@@ -108,6 +130,9 @@ class superstep {
  private:
   node add(std::string name, const char* kind, std::function<std::size_t()> extent, chunking chunks,
            std::unique_ptr<detail::loop_body> body);
+  node add_copy(std::string name, detail::region from, detail::region to);
+  node add_for_device(std::string name, const char* kind, const device& where,
+                      std::function<void(stream&)> body);
   outcome repeat(detail::function_ref<bool()> is_done, std::size_t max_steps,
                  const std::stop_token& stop);
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <lockstep/device.hpp>
+
+namespace lockstep {
+
+struct device_check {
+  enum class verdict : std::uint8_t { passed, failed, skipped };
+
+  std::string name;
+  verdict outcome = verdict::passed;
+  std::string reason;  ///< Unless it passed.
+};
+
+/// Runs the conformance suite, which every plug-in must pass. Copies between devices are tried with
+/// `partner`, which may be the same one. It takes seconds and under 100 MiB.
+std::vector<device_check> check_device(const device& subject, const device& partner);
+
+}  // namespace lockstep
