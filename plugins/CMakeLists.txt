@@ -18,3 +18,5 @@ endfunction()
 find_package(Threads REQUIRED)
 add_custom_target(plugins)
 
+option(LOCKSTEP_BUILD_OPENCL "Build the OpenCL plug-in" ON)
+lockstep_part(opencl IF LOCKSTEP_BUILD_OPENCL HEADERS CL/cl.h)

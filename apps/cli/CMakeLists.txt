@@ -10,6 +10,9 @@ target_link_libraries(lockstep_cli PRIVATE
   lockstep::graph CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 lockstep_warnings(lockstep_cli)
+if(TARGET plugins)
+  add_dependencies(lockstep_cli plugins)
+endif()
 
 # CLI11 is slow to optimise and gains nothing from it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
