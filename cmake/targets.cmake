@@ -2,7 +2,8 @@
 
 function(lockstep_warnings target)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wconversion -Wold-style-cast -Wcast-qual -Wimplicit-fallthrough
+    -Wall -Wextra -Wpedantic -Wconversion -Wcast-qual -Wimplicit-fallthrough
+    $<$<COMPILE_LANGUAGE:CXX>:-Wold-style-cast>
     # In a unity build, one file's locals would shadow another's constants.
     $<$<NOT:$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wshadow>
     $<$<BOOL:${LOCKSTEP_WARNINGS_AS_ERRORS}>:-Werror>
