@@ -15,6 +15,8 @@ set(number_sources
 set_source_files_properties(${number_sources} collective/kernels.cpp PROPERTIES
                             COMPILE_OPTIONS "-ffp-contract=off;-fno-fast-math")
 
+include(device/core.cmake)
+
 lockstep_library(lockstep lockstep
   topology/affinity.cpp
   topology/combining_tree.cpp
@@ -22,6 +24,7 @@ lockstep_library(lockstep lockstep
   topology/cpu_quota.cpp
   topology/layout.cpp
   topology/pages.cpp
+  topology/pci.cpp
   topology/placement.cpp
   topology/topology.cpp
   sync/anonymous_barrier.cpp
@@ -41,7 +44,6 @@ lockstep_library(lockstep lockstep
   sync/wait.cpp
   workers/fiber.cpp
   workers/fiber_scheduler.cpp
-  workers/fork_guard.cpp
   workers/parking.cpp
   workers/pinning.cpp
   workers/pool.cpp
@@ -79,9 +81,17 @@ lockstep_library(lockstep lockstep
   superstep/flow_stage.cpp
   superstep/loop.cpp
   superstep/loop_shares.cpp
+  superstep/mixed_stage.cpp
   superstep/scheduler.cpp
+  superstep/side_threads.cpp
   superstep/superstep.cpp
   superstep/task_graph.cpp
+  ${lockstep_device_core}
+  device/collective_terms.cpp
+  device/device_group.cpp
+  device/host_reduction.cpp
+  device/locality.cpp
+  device/nodes.cpp
   runtime.cpp)
 
 target_compile_features(lockstep PUBLIC cxx_std_20)
@@ -90,7 +100,18 @@ target_include_directories(lockstep
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep PUBLIC Threads::Threads
-                      PRIVATE TBB::tbb hwloc::hwloc hwy::hwy Boost::context)
+                      PRIVATE TBB::tbb hwloc::hwloc hwy::hwy Boost::context ${CMAKE_DL_LIBS})
+
+# How a program finds the plug-ins: see device/plugin_files.cpp.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(lockstep PRIVATE LOCKSTEP_BIN_TO_LIB="${bin_to_lib}")
+set(plugin_folder ${CMAKE_INSTALL_LIBDIR}/lockstep)
+target_link_options(lockstep INTERFACE
+  "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${plugin_folder}>")
+if(LOCKSTEP_BUILD_PLUGINS AND NOT PROJECT_IS_TOP_LEVEL)
+  target_link_options(lockstep INTERFACE
+    "$<BUILD_INTERFACE:LINKER:-rpath,${PROJECT_BINARY_DIR}/${plugin_folder}>")
+endif()
 
 # GCC pairs up the two words of a range or span by storing them and loading both at once. That load
 # stalls, and the stalls add up to a third of a small collective.

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <lockstep/error.hpp>
@@ -78,6 +79,10 @@ class device {
   /// "opencl:1", or "opencl" for "opencl:0". Only that plug-in is loaded.
   explicit device(std::string_view id);
 
+  // Moving a handle copies it, so that none is ever empty.
+  device(const device&) = default;
+  device& operator=(const device&) = default;
+
   const device_info& info() const noexcept;
   const std::string& id() const noexcept { return info().id; }
 
@@ -103,23 +108,31 @@ class device {
 /// An entry point of a program.
 class kernel {
  public:
+  kernel(const kernel&) = default;
+  kernel& operator=(const kernel&) = default;
+
   const device& where() const noexcept;
 
  private:
   friend program;
   friend detail::device_access;
-  kernel() = default;
+  explicit kernel(std::shared_ptr<const detail::kernel_state> state) noexcept
+      : state_(std::move(state)) {}
   std::shared_ptr<const detail::kernel_state> state_;
 };
 
 class program {
  public:
+  program(const program&) = default;
+  program& operator=(const program&) = default;
+
   /// Throws `device_error` if there is no such kernel.
   lockstep::kernel kernel(const std::string& name) const;
 
  private:
   friend device;
-  program() = default;
+  explicit program(std::shared_ptr<const detail::program_state> state) noexcept
+      : state_(std::move(state)) {}
   std::shared_ptr<const detail::program_state> state_;
 };
 

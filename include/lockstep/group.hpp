@@ -15,6 +15,7 @@
 
 namespace lockstep {
 
+class device_group;
 class rank;
 
 /// A rank's place among some of a run's ranks. A `rank` is the group of all of them. Only that
@@ -118,6 +119,7 @@ class group : public buffer_collectives<group, void> {
 
  private:
   friend buffer_collectives;
+  friend device_group;
   friend rank;
   explicit group(detail::membership place) noexcept : place_(std::move(place)) {}
 

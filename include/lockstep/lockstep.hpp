@@ -2,6 +2,10 @@
 #pragma once
 
 #include <lockstep/barrier.hpp>
+#include <lockstep/device.hpp>
+#include <lockstep/device_buffer.hpp>
+#include <lockstep/device_check.hpp>
+#include <lockstep/device_group.hpp>
 #include <lockstep/distributed_array.hpp>
 #include <lockstep/dynamic_barrier.hpp>
 #include <lockstep/dynamic_reduction.hpp>
@@ -19,6 +23,7 @@
 #include <lockstep/sense_barrier.hpp>
 #include <lockstep/sparse_vector.hpp>
 #include <lockstep/spawn.hpp>
+#include <lockstep/stream.hpp>
 #include <lockstep/superstep.hpp>
 #include <lockstep/topology.hpp>
 #include <lockstep/tournament_barrier.hpp>

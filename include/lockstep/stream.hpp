@@ -16,8 +16,6 @@
 namespace lockstep {
 namespace detail {
 
-class queue;
-
 /// A buffer, or else some bytes.
 struct kernel_argument {
   const region* buffer = nullptr;
@@ -108,7 +106,7 @@ class stream {
   void wait();
 
  private:
-  friend detail::device_access;
+  friend class superstep;
   void copy_bytes(const detail::region& from, const detail::region& to);
   void launch_with(const kernel& code, const grid& size,
                    std::span<const detail::kernel_argument> arguments);

@@ -106,7 +106,7 @@ class superstep {
 
   /// Adds a node for one `stream::launch`. The grid and the arguments are copied now, but for
   /// those in a `std::ref`, which are read at each run.
-  template <std::convertible_to<const grid&> Grid, class... Arguments>
+  template <std::convertible_to<const grid&> Grid = grid, class... Arguments>
   node launch(std::string name, const kernel& code, Grid size, Arguments... arguments) {
     return add_for_device(std::move(name), "launch", code.where(),
                           [=](stream& queue) { queue.launch(code, size, arguments...); });
@@ -129,8 +129,8 @@ class superstep {
 
  private:
   node add(std::string name, const char* kind, std::function<std::size_t()> extent, chunking chunks,
-           std::unique_ptr<detail::loop_body> body);
-  node add_copy(std::string name, detail::region from, detail::region to);
+           std::unique_ptr<detail::loop_body> body, std::string device = {});
+  node add_copy(std::string name, const detail::region& from, const detail::region& to);
   node add_for_device(std::string name, const char* kind, const device& where,
                       std::function<void(stream&)> body);
   outcome repeat(detail::function_ref<bool()> is_done, std::size_t max_steps,

@@ -150,6 +150,20 @@ void membership::add_up(sparse_vector<Real>& vector, call_site site) {
 template void membership::add_up(sparse_vector<float>&, call_site);
 template void membership::add_up(sparse_vector<double>&, call_site);
 
+void membership::confer(const collective_call& call, call_site site, void* offer, conference work) {
+  if (!may_begin()) return;
+  auto& desks = cohort_->place.desks;
+  desks[id_].own.out = static_cast<std::byte*>(offer);
+  const auto offer_of = [&](std::size_t id) -> void* { return desks[id].own.out; };
+  meet(call, site);
+  bool goes_on = true;
+  for (std::size_t round = 0; goes_on; ++round) {
+    const auto take_turn = [&] { goes_on = work(round, offer_of); };
+    if (!or_fail([&] { return crew_->base->reach_out(take_turn); }) && !abandon()) return;
+    meet(call, site);
+  }
+}
+
 membership membership::split(std::int64_t colour, call_site site) {
   applicant mine{colour};
   const auto lead = [&] {

@@ -9,6 +9,7 @@
 #include <lockstep/runtime_options.hpp>
 
 #include "superstep/loop_shares.hpp"
+#include "superstep/side_threads.hpp"
 #include "topology/combining_tree.hpp"
 #include "workers/pool.hpp"
 
@@ -29,6 +30,7 @@ class scheduler final : private pool::errand {
   ~scheduler();
 
   pool& workers() noexcept { return workers_; }
+  side_threads& sides() noexcept { return sides_; }
 
   /// Call inside `pool::call`. What the body throws goes to `failure`.
   void run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure);
@@ -45,6 +47,7 @@ class scheduler final : private pool::errand {
   void run_with_tasks(const loop& work, loop_shares& shares, std::size_t self);
 
   pool workers_;
+  side_threads sides_{workers_};
   combining_tree tree_;
   loop_shares offered_;
   std::mutex retired_mutex_;

@@ -1,5 +1,7 @@
-// Runs a task graph stage by stage: a lone node on the leader, and several as a flow graph.
+// Runs a task graph stage by stage: a lone node on the leader, and several as a flow graph or,
+// if some are for devices, as a mixed stage.
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -7,6 +9,7 @@
 #include <lockstep/superstep.hpp>
 
 #include "superstep/flow_stage.hpp"
+#include "superstep/mixed_stage.hpp"
 #include "superstep/scheduler.hpp"
 #include "superstep/task_graph.hpp"
 
@@ -19,6 +22,7 @@ struct superstep::state final : detail::watchdog::subject {
   struct stage {
     detail::task_graph::stage nodes;
     std::unique_ptr<detail::flow_stage> flow;  // made at its first use
+    std::unique_ptr<detail::mixed_stage> mixed;
   };
 
   explicit state(std::shared_ptr<detail::scheduler> shared) : scheduler(std::move(shared)) {}
@@ -34,11 +38,18 @@ struct superstep::state final : detail::watchdog::subject {
   void plan_stages() {
     if (planned_revision == graph.revision()) return;
     forget_stages();
-    for (auto& nodes : graph.stages()) stages.push_back({std::move(nodes), nullptr});
+    for (auto& nodes : graph.stages()) {
+      const auto is_for_device = [&](std::size_t index) { return !graph[index].device.empty(); };
+      auto mixed = nodes.size() > 1 && std::ranges::any_of(nodes, is_for_device)
+                       ? std::make_unique<detail::mixed_stage>(graph, nodes, scheduler->workers(),
+                                                               scheduler->sides())
+                       : nullptr;
+      stages.push_back({std::move(nodes), nullptr, std::move(mixed)});
+    }
     planned_revision = graph.revision();
   }
 
-  // The flag is relaxed because only a stall report reads it.
+  // The flag and the count are relaxed because only the watchdog reads them.
   void run_node(std::size_t index, first_failure& failure) noexcept {
     if (failure.has_happened()) return;
     auto& node = graph[index];
@@ -49,6 +60,7 @@ struct superstep::state final : detail::watchdog::subject {
     });
     node.is_running.store(false, std::memory_order_relaxed);
     scheduler->workers().beat();
+    if (!node.device.empty()) device_nodes_done.fetch_add(1, std::memory_order_relaxed);
   }
 
   void run_as_flow(stage& overlapping, first_failure& failure) {
@@ -67,22 +79,28 @@ struct superstep::state final : detail::watchdog::subject {
   // A nested run may be in another arena than its flow graphs, so it takes the nodes in turn.
   void run_once(pool::access access, first_failure& failure) {
     for (stage& each : stages) {
-      if (each.nodes.size() > 1 && access == pool::access::outermost) {
-        run_as_flow(each, failure);
-      } else {
+      if (each.nodes.size() == 1 || access != pool::access::outermost) {
         for (const std::size_t index : each.nodes) run_node(index, failure);
+      } else if (each.mixed) {
+        each.mixed->run([&](std::size_t index) { run_node(index, failure); }, failure);
+      } else {
+        run_as_flow(each, failure);
       }
     }
     failure.rethrow();
   }
 
-  std::uint64_t progress() const noexcept override { return scheduler->workers().beats(); }
+  std::uint64_t progress() const noexcept override {
+    return scheduler->workers().beats() + device_nodes_done;
+  }
 
   std::optional<stall> diagnose() const override {
     std::string names;
     for (std::size_t index = 0; index < graph.size(); ++index) {
-      if (graph[index].is_running)
-        names += (names.empty() ? "\"" : ", \"") + graph[index].name + '"';
+      const auto& node = graph[index];
+      if (!node.is_running) continue;
+      names += (names.empty() ? "\"" : ", \"") + node.name + '"';
+      if (!node.device.empty()) names += " on " + node.device;
     }
     if (names.empty()) names = "the condition of run_until";
     return stall{.message = "a superstep is waiting for " + names, .missing = {}};
@@ -92,6 +110,7 @@ struct superstep::state final : detail::watchdog::subject {
   detail::task_graph graph;
   std::vector<stage> stages;
   std::size_t planned_revision = 0;
+  std::atomic<std::uint64_t> device_nodes_done = 0;  // side threads have no beats
 };
 
 namespace {
@@ -120,10 +139,11 @@ superstep& superstep::operator=(superstep&&) noexcept = default;
 superstep::~superstep() = default;
 
 node superstep::add(std::string name, const char* kind, std::function<std::size_t()> extent,
-                    chunking chunks, std::unique_ptr<detail::loop_body> body) {
+                    chunking chunks, std::unique_ptr<detail::loop_body> body, std::string device) {
   auto& added = state_->graph.add_node();
   added.name = std::move(name);
   added.kind = kind;
+  added.device = std::move(device);
   added.extent = std::move(extent);
   added.chunks = std::move(chunks);
   added.body = std::move(body);

@@ -116,8 +116,9 @@ std::vector<task_graph::stage> task_graph::stages() const {
 std::string task_graph::dot() const {
   std::string text = "digraph superstep {\n  node [shape=box];\n";
   for (std::size_t each = 0; each < size(); ++each) {
-    text += "  n" + std::to_string(each) + " [label=\"" + dot_escaped(nodes_[each].name) + "\\n(" +
-            nodes_[each].kind + ")\"];\n";
+    const vertex& shown = nodes_[each];
+    text += "  n" + std::to_string(each) + " [label=\"" + dot_escaped(shown.name) + "\\n(" +
+            shown.kind + (shown.device.empty() ? "" : ", " + shown.device) + ")\"];\n";
   }
   for (std::size_t each = 0; each < size(); ++each) {
     for (const std::size_t next : nodes_[each].successors) {

@@ -21,6 +21,7 @@ class task_graph {
   struct vertex {
     std::string name;
     const char* kind = nullptr;
+    std::string device;  // the one that it waits for, if any
     std::function<std::size_t()> extent;
     chunking chunks;
     std::unique_ptr<loop_body> body;

@@ -8,6 +8,7 @@
 #include <sched.h>
 
 #include "topology/machine.hpp"
+#include "topology/unpinned.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -39,6 +40,16 @@ cpu_set current_mask() {
   return result;
 }
 
+void set_mask(const cpu_set& cpus) {
+  const auto last = static_cast<unsigned>(std::max(0, hwloc_bitmap_last(cpus.get())));
+  std::vector<cpu_set_t> mask(last / CPU_SETSIZE + 1);
+  const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
+  for (unsigned id = 0; id <= last; ++id) {
+    if (cpus.contains(id)) CPU_SET_S(id, bytes, mask.data());
+  }
+  sched_setaffinity(0, bytes, mask.data());
+}
+
 // Zero while other static constructors run before this one, which only loses the hint.
 const std::size_t cpus_at_start = current_mask().size();
 
@@ -52,6 +63,19 @@ cpu_set inherited_mask() {
 }
 
 std::size_t program_cpu_count() { return std::max(cpus_at_start, inherited_mask().size()); }
+
+void unpinned(function_ref<void()> body) {
+  if (mask_before_pinning == nullptr) return body();
+  const cpu_set pinned = current_mask();
+  set_mask(*mask_before_pinning);
+  try {
+    body();
+  } catch (...) {
+    set_mask(pinned);
+    throw;
+  }
+  set_mask(pinned);
+}
 
 scoped_pin::scoped_pin(const topology& machine, const cpu_set& cpus)
     : hwloc_(machine::of(machine).hwloc.get()), before_(current_mask()) {

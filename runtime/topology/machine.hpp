@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <new>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,12 @@
 #include <lockstep/topology.hpp>
 
 namespace lockstep::detail {
+
+inline std::shared_ptr<hwloc_topology> new_hwloc() {
+  hwloc_topology_t created = nullptr;
+  if (hwloc_topology_init(&created) != 0) throw std::bad_alloc();
+  return {created, hwloc_topology_destroy};
+}
 
 /// What a `topology` knows, with the parts that are not public.
 struct machine {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <new>
 #include <system_error>
 #include <utility>
 
@@ -18,12 +17,7 @@ namespace lockstep {
 namespace {
 
 using detail::machine;
-
-std::shared_ptr<hwloc_topology> new_hwloc() {
-  hwloc_topology_t created = nullptr;
-  if (hwloc_topology_init(&created) != 0) throw std::bad_alloc();
-  return {created, hwloc_topology_destroy};
-}
+using detail::new_hwloc;
 
 std::size_t count(hwloc_topology_t hwloc, hwloc_obj_type_t type) {
   std::size_t total = 0;
@@ -139,6 +133,7 @@ topology topology::from_xml(const std::filesystem::path& file) {
     throw error(file.string() + ": cannot open the topology: " + last_system_error());
   }
   auto hwloc = new_hwloc();
+  hwloc_topology_set_type_filter(hwloc.get(), HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
   if (hwloc_topology_set_xml(hwloc.get(), file.c_str()) != 0 ||
       hwloc_topology_load(hwloc.get()) != 0) {
     throw error(file.string() +

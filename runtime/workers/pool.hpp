@@ -84,7 +84,7 @@ class pool {
   watchdog& dog() noexcept { return dog_; }
   stack_pool& stacks() noexcept { return stacks_; }
 
-  /// Runs `body` on a thread that a rank has started. The thread is freed from the rank's CPU, and
+  /// Runs `body` on a thread that a worker has started. The thread is freed from that CPU, and
   /// never queues for a runtime, because the run that it belongs to is waiting for it.
   void as_outsider(function_ref<void()> body);
 
@@ -121,7 +121,11 @@ class pool {
   /// For the leader: waits for the helpers, running oneTBB's tasks if it takes long. Whoever makes
   /// `ready` true does so with a seq_cst write, and then calls `wake_leader`.
   void await(function_ref<bool()> ready) { idle_until(0, ready); }
-  void wake_leader() noexcept { parking_.recall(0); }
+  void wake_leader() noexcept { wake(0); }
+
+  /// The same for any worker, within `on_every_worker`. Any thread may wake it.
+  void await(std::size_t worker, function_ref<bool()> ready) { idle_until(worker, ready); }
+  void wake(std::size_t worker) noexcept { parking_.recall(worker); }
 
  private:
   enum class order : std::uint8_t { do_duty, go_home };

@@ -71,6 +71,13 @@ class membership {
   }
 
   void collect(const request& asked);
+
+  /// A collective whose work is the caller's. Each rank shows an `offer`, and then all alternate
+  /// between meeting and calling `work(round, offer_of)`, until that returns false on all. If it
+  /// throws, the run fails.
+  using conference = function_ref<bool(std::size_t, function_ref<void*(std::size_t)>)>;
+  void confer(const collective_call& call, call_site site, void* offer, conference work);
+
   pending start(const request& asked);
   template <class Real>
   void add_up(sparse_vector<Real>& vector, call_site site);

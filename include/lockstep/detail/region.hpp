@@ -33,4 +33,7 @@ region allocate_pinned(const device& where, std::size_t items, std::size_t item_
 region checked_slice(const region& whole, std::size_t start, std::size_t items,
                      std::size_t item_bytes);
 
+/// Throws `device_error` unless they are equally long and lie apart. One is on a device.
+void check_copy(const region& from, const region& to);
+
 }  // namespace lockstep::detail

@@ -1,0 +1,188 @@
+// Collectives on devices. Every rank pulls what it needs and writes only its own output.
+//
+// A reduction gives each rank a slice, which it takes from all the inputs and combines where its
+// buffers are. An `all_reduce` then has a second round, in which it pulls the others' slices. A
+// large broadcast does likewise, so that the root's link carries the data only once.
+
+#include <algorithm>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include <lockstep/device_group.hpp>
+
+#include "device/clique.hpp"
+#include "device/collective_terms.hpp"
+#include "device/conveyor.hpp"
+#include "device/host_reduction.hpp"
+
+namespace lockstep {
+
+using detail::conveyor;
+using detail::device_offer;
+using detail::device_request;
+using detail::region;
+
+namespace {
+
+// Slices are multiples of this, because a smaller copy takes no less time.
+constexpr std::size_t slice_unit = 64 << 10;
+
+region slice_of(const region& whole, std::size_t index, std::size_t count) {
+  const range units = detail::even_part((whole.bytes + slice_unit - 1) / slice_unit, count, index);
+  const std::size_t start = std::min(units.start() * slice_unit, whole.bytes);
+  return whole.part(start, std::min(units.stop() * slice_unit, whole.bytes) - start);
+}
+
+}  // namespace
+
+struct device_group::state {
+  explicit state(device_order chosen) : order(chosen) {}
+
+  /// Does this rank's share of one round, and says whether another follows.
+  bool work(std::size_t round, std::size_t self) {
+    const device_request& own = *requests[self];
+    if (order == device_order::vendor) {
+      if (self == 0) run_natively();
+      return false;
+    }
+    switch (own.shape) {
+      case pattern::all_reduce:
+        if (round == 0) {
+          reduce(
+              own, [&](const region& all) { return slice_of(all, self, requests.size()); },
+              slice_of(own.out, self, requests.size()));
+        } else {
+          pull_slices(own, std::nullopt);
+        }
+        return round == 0;
+      case pattern::reduce_scatter:
+        reduce(
+            own, [&](const region& all) { return all.part(self * own.out.bytes, own.out.bytes); },
+            own.out);
+        return false;
+      case pattern::broadcast:
+        return broadcast(round, self);
+      default:
+        if (own.shape == pattern::all_gather || own.root == self) gather(own);
+        return false;
+    }
+  }
+
+  template <class Share>
+  void reduce(const device_request& own, const Share& share_of, const region& out) {
+    sources.clear();
+    for (const device_request* each : requests) sources.push_back(share_of(each->in));
+    conveyor_to(out).feed(
+        sources, [&](std::size_t offset, std::span<const region> inputs, detail::queue* queue) {
+          const region part = out.part(offset, inputs.front().bytes);
+          if (queue == nullptr) return reduce_on_host(own.call, inputs, part.host, room);
+          queue->reduce(inputs, part, {own.call.numbers, own.call.code});
+        });
+  }
+
+  /// Every rank but `without` has its slice of the result in its output.
+  void pull_slices(const device_request& own, std::optional<std::size_t> without) {
+    const std::size_t holders = requests.size() - (without ? 1 : 0);
+    moves.clear();
+    for (std::size_t id = 0, slice = 0; id < requests.size(); ++id) {
+      if (id == without) continue;
+      moves.push_back(
+          {slice_of(requests[id]->out, slice, holders), slice_of(own.out, slice, holders)});
+      ++slice;
+    }
+    conveyor_to(own.out).carry(moves);
+  }
+
+  bool broadcast(std::size_t round, std::size_t self) {
+    const device_request& own = *requests[self];
+    const std::size_t receivers = requests.size() - 1;
+    const bool is_sliced = receivers > 1 && own.in.bytes > receivers * slice_unit;
+    if (self != own.root && round == 0) {
+      const auto share_of = [&](const region& all) {
+        return is_sliced ? slice_of(all, self - (self > own.root ? 1 : 0), receivers) : all;
+      };
+      moves.assign(1, {share_of(requests[own.root]->in), share_of(own.out)});
+      conveyor_to(own.out).carry(moves);
+    } else if (self != own.root) {
+      pull_slices(own, own.root);
+    }
+    return is_sliced && round == 0;
+  }
+
+  void gather(const device_request& own) {
+    moves.clear();
+    for (const device_request* each : requests) {
+      moves.push_back({each->in, own.out.part(moves.size() * own.in.bytes, own.in.bytes)});
+    }
+    conveyor_to(own.out).carry(moves);
+  }
+
+  void run_natively() {
+    const device_request& first = *requests.front();
+    const bool reduces = first.call.code != detail::opcode::own;
+    if (first.call.bytes % 2 != 0)
+      throw error("the vendor's collectives take no items of odd size");
+    std::vector<device> members;
+    std::vector<region> inputs;
+    std::vector<region> outputs;
+    for (const device_request* each : requests) {
+      if (!each->in.is_on_device) {
+        throw error("the vendor's collectives take no host memory, which member " +
+                    std::to_string(members.size()) + " passed; use device_order::fixed");
+      }
+      const bool has_output = each->shape != pattern::gather || members.size() == each->root;
+      members.push_back(each->in.where());
+      inputs.push_back(each->in);
+      outputs.push_back(has_output ? each->out : region());
+    }
+    if (!native || !native->joins(members)) native.emplace(members);
+    native->run(first.shape,
+                {reduces ? first.call.numbers : detail::format::float16, first.call.code},
+                first.root, inputs, outputs);
+  }
+
+  conveyor& conveyor_to(const region& target) {
+    const auto home = target.is_on_device ? std::optional(target.where()) : std::nullopt;
+    const auto found = std::ranges::find(conveyors, home, &conveyor::home);
+    return found != conveyors.end() ? *found : conveyors.emplace_back(home);
+  }
+
+  device_order order;
+  std::list<conveyor> conveyors;
+  std::optional<detail::clique> native;
+  detail::byte_buffer room;
+
+  // These last for one call.
+  std::vector<const device_request*> requests;
+  std::vector<region> sources;
+  std::vector<conveyor::move> moves;
+};
+
+device_group::device_group(group& ranks, device_order order)
+    : place_(&ranks.place_), state_(std::make_unique<state>(order)) {}
+device_group::device_group(device_group&&) noexcept = default;
+device_group& device_group::operator=(device_group&&) noexcept = default;
+device_group::~device_group() = default;
+
+void device_group::take_part(const device_request& asked) {
+  detail::admit(asked, *place_);
+  device_offer own{asked, state_->order};
+  place_->confer(asked.call, asked.site, &own, [&](std::size_t round, auto offer_of) {
+    if (round == 0) {
+      state_->requests.clear();
+      for (std::size_t id = 0; id < place_->size(); ++id) {
+        const auto& theirs = *static_cast<const device_offer*>(offer_of(id));
+        detail::check_agreement(*static_cast<const device_offer*>(offer_of(0)), theirs, id,
+                                *place_);
+        state_->requests.push_back(&theirs.asked);
+      }
+    }
+    const bool goes_on = state_->work(round, place_->id());
+    state_->sources.clear();
+    state_->moves.clear();
+    return goes_on;
+  });
+}
+
+}  // namespace lockstep
