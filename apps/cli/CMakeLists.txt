@@ -1,4 +1,5 @@
 add_executable(lockstep_cli
+  devices_command.cpp
   graph_input.cpp
   main.cpp
   output_file.cpp

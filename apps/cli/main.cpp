@@ -15,6 +15,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "devices_command.hpp"
 #include "pagerank_command.hpp"
 #include "shared_flags.hpp"
 #include "terminal.hpp"
@@ -184,6 +185,16 @@ void add_pagerank(CLI::App& graph_commands) {
       ->type_name("FILE");
 }
 
+void add_devices(CLI::App& app) {
+  const auto flags = std::make_shared<devices_flags>();
+  CLI::App& command = add_command(app, "devices", "List devices, and why a plug-in is unusable",
+                                  "lockstep devices --check opencl:0",
+                                  [=](const shared_flags& shared) { run_devices(shared, *flags); });
+  command.add_option("DEVICE", flags->ids, "Only these, such as cuda:0 (default: all)")
+      ->type_name("");
+  command.add_flag("--check", flags->check, "Run the conformance suite on each");
+}
+
 /// The innermost command that was named, and the words that name it.
 std::pair<const CLI::App*, std::string> chosen_command(const CLI::App& app) {
   const CLI::App* command = &app;
@@ -203,6 +214,7 @@ exit_status run_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   add_pagerank(*app.add_subcommand("graph", "Analyse a graph"));
+  add_devices(app);
   add_command(app, "topo", "Draw the machine, and where the workers go",
               "lockstep topo --workers 4 --placement spread", run_topo);
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lockstep::cli {
 
@@ -21,6 +23,8 @@ class progress_note {
 
 /// "1 edge", "1,024 edges".
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
+/// "CPU 3" or "CPUs 0-7,16", in the form that taskset takes.
+std::string number_list(std::string_view noun, std::vector<std::size_t> numbers);
 /// "0.42 ms", "310 ms", "2.50 s".
 std::string duration(double seconds);
 

@@ -15,20 +15,10 @@ namespace {
 
 using json = nlohmann::ordered_json;
 
-/// "CPU 3" or "CPUs 0-7,16", in the form that taskset takes.
 std::string list_cpus(std::span<const cpu> cpus) {
-  std::vector<unsigned> ids;
+  std::vector<std::size_t> ids;
   for (const cpu& each : cpus) ids.push_back(each.id);
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-
-  std::string text = ids.size() == 1 ? "CPU " : "CPUs ";
-  for (std::size_t first = 0, last = 0; first < ids.size(); first = ++last) {
-    while (last + 1 < ids.size() && ids[last + 1] == ids[last] + 1) ++last;
-    text += fmt::format("{}{}", first == 0 ? "" : ",", ids[first]);
-    if (last > first) text += fmt::format("-{}", ids[last]);
-  }
-  return text;
+  return number_list("CPU", ids);
 }
 
 // A run of single cores takes no lines of its own, so that a large server fits on a screen.
