@@ -1,8 +1,9 @@
 #include "opencl/catalog.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <map>
+#include <utility>
 
 namespace lockstep::opencl {
 namespace {
@@ -23,7 +24,7 @@ struct amd_place {
 
 template <class T>
 T property(cl_device_id id, cl_device_info name) {
-  return query<T>(cl().GetDeviceInfo, id, name);
+  return query<T>(cl().GetDeviceInfo, name, id);
 }
 
 bool has_extension(cl_device_id id, const std::string& name) {
@@ -57,11 +58,17 @@ std::string pci_address_of(cl_device_id id) {
   return {};
 }
 
+hardware::category category_of(cl_device_id id) {
+  const auto type = property<cl_device_type>(id, CL_DEVICE_TYPE);
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) return hardware::category::gpu;
+  return (type & CL_DEVICE_TYPE_CPU) != 0 ? hardware::category::cpu : hardware::category::other;
+}
+
 hardware inspect(cl_platform_id platform, cl_device_id id) {
   const auto floats = property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
   return {.platform = platform,
           .id = id,
-          .type = property<cl_device_type>(id, CL_DEVICE_TYPE),
+          .kind = category_of(id),
           .name = property<std::string>(id, CL_DEVICE_NAME),
           .pci_address = pci_address_of(id),
           .memory_bytes = property<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE),
@@ -72,7 +79,7 @@ hardware inspect(cl_platform_id platform, cl_device_id id) {
           .has_double = has_extension(id, "cl_khr_fp64"),
           .keeps_subnormals = (floats & CL_FP_DENORM) != 0,
           .rounds_quotients_correctly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-          .is_pocl = query<std::string>(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME) ==
+          .is_pocl = query<std::string>(cl().GetPlatformInfo, CL_PLATFORM_NAME, platform) ==
                      "Portable Computing Language"};
 }
 
@@ -100,25 +107,24 @@ std::vector<hardware> find_devices() {
                   "there is no OpenCL platform; install the GPU's OpenCL driver, or "
                   "pocl-opencl-icd for the CPU, which registers itself in /etc/OpenCL/vendors");
   }
-  std::vector<hardware> devices;
+  std::multimap<hardware::category, hardware> devices;
   std::string searched;
   for (cl_platform_id platform : platforms) {
     if (!searched.empty()) searched += ", ";
-    searched += query<std::string>(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME);
+    searched += query<std::string>(cl().GetPlatformInfo, CL_PLATFORM_NAME, platform);
     const cl_device_type every_type = CL_DEVICE_TYPE_ALL;
     for (cl_device_id id : list_ids<cl_device_id>(cl().GetDeviceIDs, platform, every_type)) {
-      if (is_usable(id)) devices.push_back(inspect(platform, id));
+      if (is_usable(id)) devices.emplace(category_of(id), inspect(platform, id));
     }
   }
   if (devices.empty()) {
     throw failure(LOCKSTEP_UNAVAILABLE, "no device with OpenCL 1.2 or later is available from " +
                                             searched + "; clinfo shows what the drivers see");
   }
-  const auto others = std::stable_partition(devices.begin(), devices.end(), [](const auto& each) {
-    return (each.type & CL_DEVICE_TYPE_GPU) != 0;
-  });
-  std::stable_partition(others, devices.end(), [](const auto& each) { return !each.is_cpu(); });
-  return devices;
+  std::vector<hardware> ordered;
+  ordered.reserve(devices.size());
+  for (auto& [kind, device] : devices) ordered.push_back(std::move(device));
+  return ordered;
 }
 
 }  // namespace

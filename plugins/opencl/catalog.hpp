@@ -11,9 +11,11 @@
 namespace lockstep::opencl {
 
 struct hardware {
+  enum class category : std::uint8_t { gpu, other, cpu };
+
   cl_platform_id platform;
   cl_device_id id;
-  cl_device_type type;
+  category kind;
   std::string name;
   std::string pci_address;
   std::uint64_t memory_bytes;
@@ -25,11 +27,9 @@ struct hardware {
   bool keeps_subnormals;
   bool rounds_quotients_correctly;
   bool is_pocl;
-
-  bool is_cpu() const noexcept { return (type & CL_DEVICE_TYPE_CPU) != 0; }
 };
 
-/// GPUs, then accelerators, then CPUs. Throws with the reason if there are none.
+/// In the order of their categories. Throws with the reason if there are none.
 const std::vector<hardware>& catalog();
 
 void describe(const hardware& device, lockstep_device_info& info);

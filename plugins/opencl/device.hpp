@@ -36,10 +36,10 @@ class device {
   bool responds() const noexcept;
 
   const hardware& traits_;
-  owned<cl_context> context_;
-  owned<cl_command_queue> chores_;
   std::atomic<std::uint64_t> reserved_ = 0;
   std::atomic<cl_int> lost_with_ = CL_SUCCESS;
+  owned<cl_context> context_;
+  owned<cl_command_queue> chores_;
 };
 
 }  // namespace lockstep::opencl

@@ -18,34 +18,32 @@ kernel::kernel(const program& source, const std::string& name)
     : name_(name), kernel_(source.create_kernel(name)) {
   const auto group_property = [&]<class T>(T& result, cl_kernel_work_group_info which) {
     result =
-        query<T>(cl().GetKernelWorkGroupInfo, kernel_.get(), source.owner().traits().id, which);
+        query<T>(cl().GetKernelWorkGroupInfo, which, kernel_.get(), source.owner().traits().id);
   };
   group_property(largest_group_, CL_KERNEL_WORK_GROUP_SIZE);
   group_property(required_group_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
 
-  const auto count =
-      query<cl_uint>(cl().GetKernelInfo, kernel_.get(), cl_kernel_info{CL_KERNEL_NUM_ARGS});
+  const auto count = query<cl_uint>(cl().GetKernelInfo, CL_KERNEL_NUM_ARGS, kernel_.get());
   for (cl_uint i = 0; i < count; ++i) parameters_.push_back(inspect_parameter(i));
   measure_parameters(source);
 }
 
 kernel::parameter kernel::inspect_parameter(cl_uint index) const {
   const auto text = [&](cl_kernel_arg_info which) {
-    return query<std::string>(cl().GetKernelArgInfo, kernel_.get(), index, which);
+    return query<std::string>(cl().GetKernelArgInfo, which, kernel_.get(), index);
   };
   parameter found{.type = text(CL_KERNEL_ARG_TYPE_NAME), .name = text(CL_KERNEL_ARG_NAME)};
-  const auto space =
-      query<cl_kernel_arg_address_qualifier>(cl().GetKernelArgInfo, kernel_.get(), index,
-                                             cl_kernel_arg_info{CL_KERNEL_ARG_ADDRESS_QUALIFIER});
+  const auto space = query<cl_kernel_arg_address_qualifier>(
+      cl().GetKernelArgInfo, CL_KERNEL_ARG_ADDRESS_QUALIFIER, kernel_.get(), index);
   if (space == 0) return found;  // A driver need not keep signatures in its binaries.
 
   if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
     throw failure(LOCKSTEP_UNSUPPORTED,
                   mention(index, found) + " is __local; declare the array inside the kernel");
   }
+  const bool is_image = found.type.starts_with("image") && found.type.ends_with("_t");
   const bool is_private = space == CL_KERNEL_ARG_ADDRESS_PRIVATE;
-  if (is_private ? found.type == "sampler_t"
-                 : found.type.starts_with("image") && !found.type.ends_with('*')) {
+  if (is_private ? found.type == "sampler_t" : is_image) {
     throw failure(LOCKSTEP_UNSUPPORTED, mention(index, found) + " is neither a buffer nor a value");
   }
   found.takes = is_private ? parameter::kind::value : parameter::kind::buffer;

@@ -73,20 +73,20 @@ auto create(std::string_view action, Function function, Arguments... arguments) 
   return owned<std::remove_const_t<decltype(object)>>(object);
 }
 
-/// Calls a `clGetInfo` function, and adds its last three arguments. Gives `T{}` for a property
-/// that the driver does not have.
-template <class T, class Function, class... Arguments>
-T query(Function function, Arguments... arguments) {
+/// Asks a `clGetInfo` function for a property. Gives `T{}` if the driver does not have it.
+template <class T, class Function, class... Subject>
+T query(Function function, cl_uint property, Subject... subject) {
   if constexpr (std::is_same_v<T, std::string>) {
     std::size_t bytes = 0;
-    if (function(arguments..., 0, nullptr, &bytes) != CL_SUCCESS) return {};
+    if (function(subject..., property, 0, nullptr, &bytes) != CL_SUCCESS) return {};
     std::string text(bytes, '\0');
-    if (function(arguments..., bytes, text.data(), nullptr) != CL_SUCCESS) return {};
+    if (function(subject..., property, bytes, text.data(), nullptr) != CL_SUCCESS) return {};
     text.erase(text.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
     return text;
   } else {
     T value{};
-    return function(arguments..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+    if (function(subject..., property, sizeof value, &value, nullptr) != CL_SUCCESS) return {};
+    return value;
   }
 }
 

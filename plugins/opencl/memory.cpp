@@ -24,7 +24,9 @@ owned<cl_mem> create_buffer(device& owner, cl_mem_flags flags, std::uint64_t byt
 // A plain buffer gets its memory at first use, which is too late to hear that there is none.
 owned<cl_mem> create_resident_buffer(device& owner, std::uint64_t bytes) {
   // Host memory is allocated at once, and it is all that a CPU has.
-  if (owner.traits().is_cpu()) return create_buffer(owner, CL_MEM_ALLOC_HOST_PTR, bytes);
+  if (owner.traits().kind == hardware::category::cpu) {
+    return create_buffer(owner, CL_MEM_ALLOC_HOST_PTR, bytes);
+  }
 
   owned<cl_mem> buffer = create_buffer(owner, CL_MEM_READ_WRITE, bytes);
   cl_mem handle = buffer.get();

@@ -1,13 +1,11 @@
 #include "opencl/program.hpp"
 
-#include <algorithm>
 #include <array>
+
+#include "opencl/pocl_image.hpp"
 
 namespace lockstep::opencl {
 namespace {
-
-// More than the header of any driver's image.
-constexpr std::size_t image_padding = 256;
 
 std::string preamble(const hardware& traits, std::uint32_t dialect) {
   std::string text;
@@ -42,8 +40,8 @@ cl_int build(const device& owner, cl_program code, const std::string& options) {
 }
 
 std::string log_of(const device& owner, cl_program code, cl_int outcome) {
-  const auto log = query<std::string>(cl().GetProgramBuildInfo, code, owner.traits().id,
-                                      cl_program_build_info{CL_PROGRAM_BUILD_LOG});
+  const auto log =
+      query<std::string>(cl().GetProgramBuildInfo, CL_PROGRAM_BUILD_LOG, code, owner.traits().id);
   return log.empty() ? name_of(outcome) : log;
 }
 
@@ -79,12 +77,10 @@ program::program(const device& owner, std::span<const unsigned char> image) : ow
                   "driver: " +
                       reason);
   };
-  // PoCL reads a whole header before it looks at the length.
-  const std::size_t bytes = image.size();
-  std::vector<unsigned char> padded(bytes + image_padding);
-  std::ranges::copy(image, padded.begin());
-  const unsigned char* start = padded.data();
+  if (owner.traits().is_pocl && would_overrun_pocl(image)) refuse("it is cut short");
 
+  const std::size_t bytes = image.size();
+  const unsigned char* start = image.data();
   cl_int code = CL_SUCCESS;
   program_.reset(cl().CreateProgramWithBinary(owner.context(), 1, &owner.traits().id, &bytes,
                                               &start, nullptr, &code));
@@ -103,8 +99,8 @@ owned<cl_kernel> program::create_kernel(const std::string& name) const {
   owned<cl_kernel> found(cl().CreateKernel(program_.get(), name.c_str(), &code));
   if (code == CL_INVALID_KERNEL_NAME) {
     std::string names;
-    for (const char letter : query<std::string>(cl().GetProgramInfo, program_.get(),
-                                                cl_program_info{CL_PROGRAM_KERNEL_NAMES})) {
+    for (const char letter :
+         query<std::string>(cl().GetProgramInfo, CL_PROGRAM_KERNEL_NAMES, program_.get())) {
       names += letter == ';' ? ", " : std::string(1, letter);
     }
     throw failure(LOCKSTEP_INVALID, "there is no kernel named '" + name + "'; the program has " +
@@ -130,9 +126,9 @@ std::vector<std::size_t> program::sizes_of(const std::vector<std::string>& types
   for (std::size_t i = 0; i < types.size(); ++i) {
     const auto gauge =
         create("create a kernel", cl().CreateKernel, gauges.get(), gauge_name(i).c_str());
-    sizes.push_back(query<std::array<std::size_t, 3>>(
-        cl().GetKernelWorkGroupInfo, gauge.get(), owner_.traits().id,
-        cl_kernel_work_group_info{CL_KERNEL_COMPILE_WORK_GROUP_SIZE})[0]);
+    sizes.push_back(query<std::array<std::size_t, 3>>(cl().GetKernelWorkGroupInfo,
+                                                      CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                                      gauge.get(), owner_.traits().id)[0]);
   }
   return sizes;
 }

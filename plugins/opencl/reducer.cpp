@@ -36,8 +36,8 @@ void reducer::compile(const plugin::reduction_variant& variant, compiled& slot) 
 
   const program source(owner_, LOCKSTEP_PORTABLE_SOURCE, plugin::reduction_source, options);
   slot.code = source.create_kernel("reduce");
-  const auto largest = query<std::size_t>(cl().GetKernelWorkGroupInfo, slot.code.get(), traits.id,
-                                          cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE});
+  const auto largest = query<std::size_t>(cl().GetKernelWorkGroupInfo, CL_KERNEL_WORK_GROUP_SIZE,
+                                          slot.code.get(), traits.id);
   slot.group = std::clamp<std::size_t>(largest, 1, reduction_group);
 }
 

@@ -30,8 +30,8 @@ void stream::enqueue(const char* action, Function function, Arguments... argumen
 void stream::retire_finished() noexcept {
   for (; !pending_.empty(); pending_.pop_front()) {
     const command& oldest = pending_.front();
-    const auto state = query<cl_int>(cl().GetEventInfo, oldest.event.get(),
-                                     cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS});
+    const auto state =
+        query<cl_int>(cl().GetEventInfo, CL_EVENT_COMMAND_EXECUTION_STATUS, oldest.event.get());
     if (state > CL_COMPLETE) return;
     if (state < CL_COMPLETE && first_failure_ == CL_SUCCESS) {
       first_failure_ = state;
