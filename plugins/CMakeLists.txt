@@ -23,3 +23,4 @@ add_subdirectory(host)
 
 option(LOCKSTEP_BUILD_OPENCL "Build the OpenCL plug-in" ON)
 lockstep_part(opencl IF LOCKSTEP_BUILD_OPENCL HEADERS CL/cl.h)
+add_subdirectory(cuda)
