@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lockstep VERSION 0.1.0 LANGUAGES CXX
+project(lockstep VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A bulk-synchronous runtime for multicore machines")
 
 # As a subproject, only the runtime library is built unless more is asked for.

@@ -1,4 +1,3 @@
-enable_language(C)
 set(CMAKE_UNITY_BUILD ON)
 
 add_library(lockstep_bench_harness STATIC

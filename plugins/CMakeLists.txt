@@ -18,7 +18,6 @@ endfunction()
 find_package(Threads REQUIRED)
 add_custom_target(plugins)
 
-enable_language(C)
 add_subdirectory(host)
 
 option(LOCKSTEP_BUILD_OPENCL "Build the OpenCL plug-in" ON)

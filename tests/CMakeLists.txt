@@ -50,6 +50,10 @@ lockstep_test(loop SOURCES superstep/loop_test.cpp)
 # A race shows only when threads run at the same instant.
 set_tests_properties(sync rank dynamic collectives loop PROPERTIES RUN_SERIAL ON)
 
+if(TARGET plugins)
+  add_subdirectory(device)
+endif()
+
 # The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that
 # was built without it.
 if(LOCKSTEP_SANITIZE STREQUAL "thread")

@@ -1,7 +1,9 @@
 #ifndef HOST_H
 #define HOST_H
 
+#ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE /* for posix_memalign and the size of memory */
+#endif
 
 #include <lockstep/plugin.h>
 

@@ -9,3 +9,10 @@ lockstep_test(cli_real_data SOURCES real_data_test.cpp
               DEFINITIONS ${command})
 add_dependencies(test_cli lockstep_cli)
 add_dependencies(test_cli_real_data lockstep_cli)
+
+if(TARGET plugins)
+  target_sources(test_cli PRIVATE devices_test.cpp)
+  target_compile_definitions(test_cli PRIVATE LOCKSTEP_MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
+                             $<$<TARGET_EXISTS:plugin_opencl>:LOCKSTEP_HAS_OPENCL>)
+  add_dependencies(test_cli mock_plugin plugins)
+endif()

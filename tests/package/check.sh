@@ -27,6 +27,22 @@ export PKG_CONFIG_PATH
 "$CXX" -std=c++20 consumer/plain.cpp $(pkg-config --cflags --libs lockstep) -o by_hand
 LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./by_hand
 
+if [ -d "$build/plugins" ] && [ -e "$build/bin/lockstep" ]; then
+  found/offload
+  # shellcheck disable=SC2046
+  "$CXX" -std=c++20 consumer/offload.cpp $(pkg-config --cflags --libs lockstep) -o by_hand
+  LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./by_hand
+  ldd found/offload moved/bin/lockstep >needed
+  if grep -iE 'cuda|nvrtc|nccl|opencl' needed; then exit 1; fi
+
+  # A plug-in of one's own, in plain C, that sees only the installed header.
+  cp -r "$source/plugins/host" mine
+  # shellcheck disable=SC2046
+  "$CC" -std=c99 -pedantic-errors -shared -fPIC -DHOST_PLUGIN_NAME='"mine"' mine/*.c \
+    $(pkg-config --cflags lockstep) -o mine/lockstep-mine.so
+  LOCKSTEP_PLUGIN_PATH=$work/mine moved/bin/lockstep devices --check mine:0 host:0
+fi
+
 cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source" -DCMAKE_UNITY_BUILD=ON
 cmake --build fetched
 fetched/plain

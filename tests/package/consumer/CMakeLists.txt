@@ -14,6 +14,9 @@ add_executable(plain plain.cpp)
 target_link_libraries(plain PRIVATE lockstep::lockstep)
 
 if(NOT LOCKSTEP_SOURCE)
+  add_executable(offload offload.cpp)
+  target_link_libraries(offload PRIVATE lockstep::lockstep)
+
   find_package(TBB REQUIRED)
   add_executable(host host.cpp)
   target_link_libraries(host PRIVATE lockstep::lockstep TBB::tbb)
