@@ -1,0 +1,1 @@
+lockstep_library(lockstep_learn learn)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace lockstep::learn {
+
+enum class activation : std::uint8_t { relu, tanh };
+
+/// A multilayer perceptron, whose last layer has no activation. Its parameters are one flat array
+/// that the caller owns: for each layer, the weights as [input][output] and then the biases.
+struct mlp_shape {
+  std::size_t inputs = 0;
+  std::vector<std::size_t> hidden;
+  std::size_t outputs = 0;
+  learn::activation activation = activation::tanh;
+
+  std::size_t parameters() const noexcept;
+
+  friend bool operator==(const mlp_shape&, const mlp_shape&) = default;
+};
+
+/// Orthogonal weights, with a gain of √2 in the hidden layers, and biases of zero.
+void initialise(const mlp_shape& shape, std::span<float> parameters, std::uint64_t seed,
+                float output_gain);
+
+/// One thread's means of running a perceptron. Only the constructor allocates. Matrices are dense,
+/// with a row for each sample.
+class mlp_pass {
+ public:
+  mlp_pass(const mlp_shape& shape, std::size_t most_rows);
+  mlp_pass(mlp_pass&&) noexcept;
+  mlp_pass& operator=(mlp_pass&&) noexcept;
+  ~mlp_pass();
+
+  /// The parameters stay in place, and whenever they have changed this is called again.
+  void use(std::span<const float> parameters);
+
+  /// The outputs last until the next call. The inputs stay in place until `backward`.
+  std::span<const float> forward(std::span<const float> inputs);
+
+  /// Overwrites `gradient` with the sum over the rows of the last `forward`.
+  void backward(std::span<const float> output_gradients, std::span<float> gradient);
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace lockstep::learn
