@@ -26,6 +26,7 @@ add_subdirectory(runtime)
 lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)
 lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_ALGORITHMS
               PACKAGES ZLIB HEADERS Random123/philox.h)
+lockstep_part(algorithms/learn IF LOCKSTEP_BUILD_ALGORITHMS HEADERS Random123/philox.h)
 lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph
               PACKAGES CLI11 fmt nlohmann_json)
 lockstep_part(apps/examples IF LOCKSTEP_BUILD_APPS)

@@ -13,6 +13,8 @@ enum class activation : std::uint8_t { relu, tanh };
 /// A multilayer perceptron, whose last layer has no activation. Its parameters are one flat array
 /// that the caller owns: for each layer, the weights as [input][output] and then the biases.
 struct mlp_shape {
+  static constexpr std::size_t most_width = std::size_t{1} << 24;
+
   std::size_t inputs = 0;
   std::vector<std::size_t> hidden;
   std::size_t outputs = 0;

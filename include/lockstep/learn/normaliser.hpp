@@ -7,7 +7,8 @@
 
 namespace lockstep::learn {
 
-/// The running mean and variance of each column of all the rows seen.
+/// The running mean and variance of each column of all the rows seen. Several threads may call the
+/// const members at once. Rows that are not whole, or sizes that disagree, throw `error`.
 class normaliser {
  public:
   explicit normaliser(std::size_t columns = 0);
@@ -25,13 +26,16 @@ class normaliser {
   void clear() noexcept;
 
   /// (x - mean) / sqrt(variance + 1e-8), clipped to ±10. Before any row is seen it only copies.
-  /// `out` may be `rows`.
+  /// A NaN stays a NaN. `out` may be `rows`.
   void apply(std::span<const float> rows, std::span<float> out) const;
 
  private:
+  void absorb(std::size_t column, std::uint64_t count, double mean, double variance) noexcept;
+
   std::uint64_t count_ = 0;
   std::vector<double> mean_;
   std::vector<double> variance_;
+  std::vector<double> scale_;  // What `apply` multiplies by.
 };
 
 }  // namespace lockstep::learn
