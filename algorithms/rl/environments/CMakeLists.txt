@@ -1,1 +1,5 @@
+target_sources(lockstep_rl PRIVATE built_in.cpp environment.cpp snapshot.cpp)
 
+# angles.hpp counts on every operation rounding as written, whatever flags a parent project sets.
+set_source_files_properties(built_in.cpp TARGET_DIRECTORY lockstep_rl PROPERTIES
+                            COMPILE_OPTIONS "-ffp-contract=off;-fno-fast-math")

@@ -22,7 +22,11 @@ struct spaces {
   bool is_discrete() const noexcept { return choices > 0; }
   std::size_t action_size() const noexcept { return is_discrete() ? 1 : low.size(); }
 
-  /// Throws `error`, and says what is wrong with them.
+  static constexpr std::size_t max_observations = std::size_t{1} << 20;
+  static constexpr std::size_t max_actions = std::size_t{1} << 16;  ///< Choices, or bounds.
+  static constexpr std::size_t max_entities = std::size_t{1} << 16;
+
+  /// Throws `error`, and says what is wrong with them. A bound may be infinite.
   void validate() const;
 
   friend bool operator==(const spaces&, const spaces&) = default;
@@ -53,6 +57,8 @@ struct batch_state {
 
   /// For each instance: whether its episode ended, in which case it has been reset.
   std::vector<std::uint8_t> has_ended;
+
+  friend bool operator==(const batch_state&, const batch_state&) = default;
 };
 
 /// Several instances of an environment. One thread makes, uses and destroys it.
@@ -65,6 +71,14 @@ class environment_batch {
 
   /// Takes `action_size()` values for each row: a choice, or values within the bounds.
   virtual void step(std::span<const float> actions, batch_state& state) = 0;
+
+  /// All that decides what happens next, `state` included. Throws `error` unless the environment
+  /// `can_save`.
+  virtual std::vector<std::byte> save(const batch_state& state) const;
+
+  /// In place of `reset`: goes on exactly as the batch that was saved would have, in this build.
+  /// Throws `error` if that was of another kind or size; the batch then needs a `reset`.
+  virtual void restore(std::span<const std::byte> saved, batch_state& state);
 };
 
 /// A kind of environment.
@@ -77,6 +91,9 @@ struct environment {
 
   /// Whether a step waits for something, so that each agent needs a thread of its own.
   bool blocks = false;
+
+  /// Whether its batches have `save` and `restore`.
+  bool can_save = false;
 
   static constexpr std::size_t evaluator = SIZE_MAX;
 };

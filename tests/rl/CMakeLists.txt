@@ -1,0 +1,3 @@
+add_subdirectory(environments)
+add_subdirectory(policy)
+add_subdirectory(ppo)
