@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -45,12 +46,20 @@ struct policy {
 /// Acts greedily with a copy of a policy. One thread uses it at a time.
 class actor {
  public:
+  /// Throws `error` if the policy's parts do not fit together.
   explicit actor(const policy& learnt);
+  actor(actor&&) noexcept;
+  actor& operator=(actor&&) noexcept;
+  ~actor();
 
   /// For any number of rows of raw observations: the likeliest allowed choice, or the means cut to
-  /// their bounds. They last until the next call.
+  /// their bounds. They last until the next call. Throws `error` for a wrong size or a NaN.
   std::span<const float> act(std::span<const float> observations,
                              std::span<const std::uint8_t> allowed = {});
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
 };
 
 struct evaluation_options {

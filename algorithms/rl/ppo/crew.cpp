@@ -1,0 +1,134 @@
+#include "ppo/crew.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <optional>
+
+#include <lockstep/spawn.hpp>
+
+#include "ppo/bad_number.hpp"
+
+namespace lockstep::rl::detail {
+namespace {
+
+using steady = std::chrono::steady_clock;
+
+// A fiber's turn. Short beside a rollout, so that a slow agent gets no more than its share of the
+// worker, and long beside the cache misses of a switch.
+constexpr auto time_slice = std::chrono::microseconds(40);
+
+}  // namespace
+
+crew::crew(const environment& world, const ppo_options& options, const actor_critic& model,
+           const layout& workers)
+    : world_(world),
+      options_(options),
+      model_(model),
+      meetings_({.layout = workers}),
+      fibers_of_host_(workers.workers()) {
+  for (std::size_t host = 0; host < workers.workers(); ++host) {
+    hosts_.push_back(meetings_.join("worker " + std::to_string(host)));
+  }
+}
+
+void crew::assign(const roster& agents, std::uint64_t update) {
+  update_ = update;
+  std::erase_if(seats_, [&](const auto& entry) {
+    seat& own = *entry.second;
+    own.is_dismissed = !agents.present().contains(own.agent);
+    if (own.is_dismissed && own.orders.where == spawn_on::fiber) --fibers_of_host_[own.host];
+    return own.is_dismissed;
+  });
+
+  newcomers_.clear();
+  for (const auto& [agent, orders] : agents.present()) {
+    if (const auto found = seats_.find(agent); found != seats_.end()) {
+      found->second->orders.steps = orders.steps;
+      continue;
+    }
+    const auto least_busy = std::ranges::min_element(fibers_of_host_);
+    if (orders.where == spawn_on::fiber) ++*least_busy;
+    const auto host = static_cast<std::size_t>(least_busy - fibers_of_host_.begin());
+    newcomers_.push_back(std::make_shared<seat>(seat{agent, host, orders}));
+    seats_.emplace(agent, newcomers_.back());
+  }
+
+  // The margin keeps a share such as 0.7 of 10 from rounding up to 8.
+  const double needed = std::ceil(options_.quorum * static_cast<double>(seats_.size()) - 1e-9);
+  short_of_quorum_ = std::max<std::ptrdiff_t>(1, static_cast<std::ptrdiff_t>(needed));
+  has_quorum_ = !agents.is_replaying() && needed < static_cast<double>(seats_.size());
+}
+
+void crew::dismiss_all() noexcept {
+  for (const auto& [agent, own] : seats_) own->is_dismissed = true;
+  seats_.clear();
+  newcomers_.clear();
+}
+
+void crew::host(rank& self) {
+  for (const std::shared_ptr<seat>& own : newcomers_) {
+    if (own->host != self.id()) continue;
+    spawn(
+        self, meetings_.join("agent " + std::to_string(own->agent)),
+        [this, own](dynamic_barrier::member& member) { live(*own, member); }, own->orders.where);
+  }
+  hosts_[self.id()].arrive_and_wait();
+  hosts_[self.id()].arrive_and_wait();
+}
+
+// The instances are made and destroyed here, so each stays on one thread.
+void crew::live(seat& own, dynamic_barrier::member& member) {
+  std::optional<collector> work;
+  for (member.arrive_and_wait(); !own.is_dismissed; member.arrive_and_wait()) {
+    own.result = nullptr;
+    try {
+      if (!work) work.emplace(world_, options_, model_, own.agent, update_);
+      roll_out(*work, own, member);
+    } catch (const std::exception& thrown) {
+      own.failure = thrown.what();
+      own.has_met_bad_number = dynamic_cast<const bad_number*>(&thrown) != nullptr;
+    } catch (...) {
+      own.failure = "an exception of unknown type";
+    }
+    if (own.result == nullptr) short_of_quorum_.fetch_sub(1, std::memory_order_relaxed);
+    member.arrive_and_wait();
+  }
+}
+
+void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member) {
+  const bool shares_worker = own.orders.where == spawn_on::fiber && fibers_of_host_[own.host] > 1;
+  steady::time_point turn_ends = steady::now() + time_slice;
+  work.begin();
+  for (std::size_t step = 0; step < own.orders.steps; ++step) {
+    if (has_quorum_ && short_of_quorum_.load(std::memory_order_relaxed) <= 0) break;
+    work.step();
+    if (shares_worker && steady::now() >= turn_ends) {
+      member.wait();  // for a phase that has begun, so it only yields
+      turn_ends = steady::now() + time_slice;
+    }
+  }
+  short_of_quorum_.fetch_sub(1, std::memory_order_relaxed);
+  own.result = &work.finish();
+}
+
+std::span<const experience* const> crew::take_stock(roster& agents) {
+  results_.clear();
+  for (const auto& [agent, own] : seats_) {
+    if (own->has_met_bad_number) {
+      throw error(world_.name + " " + own->failure + " of agent " + std::to_string(agent) +
+                  ", in update " + std::to_string(update_));
+    }
+    if (own->result == nullptr) {
+      agents.note({update_, agent_event::kind::failed, agent, 0, own->failure});
+      continue;
+    }
+    if (own->result->steps < options_.rollout) {
+      agents.note({update_, agent_event::kind::cut_short, agent, own->result->steps});
+    }
+    results_.push_back(own->result);
+  }
+  return results_;
+}
+
+}  // namespace lockstep::rl::detail

@@ -1,0 +1,73 @@
+// The running agents, and their meetings with the ranks that host them.
+//
+// Agents and ranks are members of one dynamic barrier, and an update is two of its phases. When the
+// first ends, the model is still and each agent has its orders. When the second ends, all rollouts
+// are in. So an agent runs only between those, and the ranks touch its seat only outside them.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <lockstep/dynamic_barrier.hpp>
+#include <lockstep/layout.hpp>
+#include <lockstep/rank.hpp>
+
+#include "ppo/collector.hpp"
+#include "ppo/roster.hpp"
+
+namespace lockstep::rl::detail {
+
+class crew {
+ public:
+  crew(const environment& world, const ppo_options& options, const actor_critic& model,
+       const layout& workers);
+
+  /// On one rank: gives the orders for an update, or sends everyone home.
+  void assign(const roster& agents, std::uint64_t update);
+  void dismiss_all() noexcept;
+
+  /// Then on every rank: starts its newcomers, and returns when all agents have obeyed.
+  void host(rank& self);
+
+  /// Then on one rank: what they brought, by ascending id. Tells `agents` who failed or was cut
+  /// short, and throws `error` for a bad number.
+  std::span<const experience* const> take_stock(roster& agents);
+
+ private:
+  struct alignas(line_pair) seat {
+    std::size_t agent;
+    std::size_t host;
+    roster::place orders;
+    bool is_dismissed = false;
+
+    const experience* result = nullptr;
+    std::string failure = {};
+    bool has_met_bad_number = false;
+  };
+
+  void live(seat& own, dynamic_barrier::member& member);
+  void roll_out(collector& work, seat& own, dynamic_barrier::member& member);
+
+  const environment& world_;
+  const ppo_options& options_;
+  const actor_critic& model_;
+  dynamic_barrier meetings_;
+  std::vector<dynamic_barrier::member> hosts_;
+
+  std::uint64_t update_ = 0;
+  std::map<std::size_t, std::shared_ptr<seat>> seats_;
+  std::vector<std::shared_ptr<seat>> newcomers_;
+  std::vector<std::size_t> fibers_of_host_;
+  std::vector<const experience*> results_;
+
+  /// How many more must finish before the rest stop. Relaxed, as only the log depends on it.
+  alignas(line_pair) std::atomic<std::ptrdiff_t> short_of_quorum_ = 0;
+  bool has_quorum_ = false;
+};
+
+}  // namespace lockstep::rl::detail

@@ -1,0 +1,60 @@
+// The settings' limits, and their tuned values.
+
+#include <cmath>
+#include <limits>
+#include <sstream>
+
+#include <lockstep/error.hpp>
+#include <lockstep/rl/ppo_options.hpp>
+
+#include "ppo/roster.hpp"
+
+namespace lockstep::rl {
+namespace {
+
+enum class open_end : std::uint8_t { neither, lower, upper };
+
+template <class Number>
+void require_within(const char* name, Number value, std::type_identity_t<Number> least,
+                    std::type_identity_t<Number> most, open_end open = open_end::neither) {
+  if ((open == open_end::lower ? value > least : value >= least) &&
+      (open == open_end::upper ? value < most : value <= most)) {
+    return;
+  }
+  std::ostringstream text;
+  text << name << " must be " << (open == open_end::lower ? "above " : "at least ") << least
+       << " and " << (open == open_end::upper ? "below " : "at most ") << most << ", not " << value;
+  throw error(text.str());
+}
+
+}  // namespace
+
+void ppo_options::validate() const {
+  require_within("steps", steps, 1, std::uint64_t{1} << 60);
+  if (target_return && !std::isfinite(*target_return)) throw error("target_return must be finite");
+  require_within("agents", agents, 1, detail::roster::most_agents);
+  require_within("envs", envs, 1, 1 << 20);
+  require_within("rollout", rollout, 1, 1 << 20);
+  require_within("quorum", quorum, 0, 1, open_end::lower);
+  require_within("churn", churn, 0, 1);
+  require_within("epochs", epochs, 1, 1000);
+  require_within("batch", batch, 1, 1 << 20);
+  if (hidden.size() > 16) throw error("hidden must have at most 16 layers");
+  for (const std::size_t width : hidden) require_within("hidden", width, 1, 4096);
+  require_within("learning_rate", learning_rate, 0, 1, open_end::lower);
+  require_within("gamma", gamma, 0, 1);
+  require_within("lambda", lambda, 0, 1);
+  require_within("clip", clip, 0, 1000, open_end::lower);
+  require_within("value_weight", value_weight, 0, 1000);
+  require_within("entropy_weight", entropy_weight, 0, 1000);
+  require_within("max_gradient_norm", max_gradient_norm, 0, 1e9);
+  require_within("initial_deviation", initial_deviation, 1e-6, 1e6);
+  require_within("noise_correlation", noise_correlation, 0, 1, open_end::upper);
+}
+
+ppo_options tuned_options(std::string_view environment) {
+  if (environment == "CartPole-v1") return {.steps = 60'000};
+  return {};
+}
+
+}  // namespace lockstep::rl

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include <lockstep/rl/agent_event.hpp>
+#include <lockstep/rl/ppo_options.hpp>
+#include <lockstep/spawn.hpp>
+
+namespace lockstep::rl::detail {
+
+/// Decides which agents take part in each update, and logs it. In a replay it follows a log
+/// instead.
+class roster {
+ public:
+  static constexpr std::size_t most_agents = 10'000;
+
+  struct place {
+    spawn_on where;
+    std::size_t steps;  ///< Its rollout's length, unless the quorum ends it.
+  };
+
+  roster(const ppo_options& options, spawn_on usual);
+
+  /// Throws `error` if the events could not have happened.
+  void replay(std::vector<agent_event> events);
+  bool is_replaying() const noexcept { return script_.has_value(); }
+
+  /// Any thread may call these two.
+  std::size_t ask_to_join(std::optional<spawn_on> where);
+  void ask_to_leave(std::size_t agent);
+
+  /// Settles an update's agents, or says that the run stops before it.
+  bool plan(std::uint64_t update, bool is_asked_to_stop);
+  const std::map<std::size_t, place>& present() const noexcept { return present_; }
+
+  /// A rollout was cut short, or its agent failed. The latter throws `error` in a replay.
+  void note(agent_event event);
+
+  std::span<const agent_event> events() const noexcept { return log_; }
+  std::size_t joins() const noexcept { return joins_; }
+  std::size_t leaves() const noexcept { return leaves_; }
+
+ private:
+  void grant_requests(std::uint64_t update);
+  void churn(std::uint64_t update);
+  void enact(agent_event event, std::optional<spawn_on> where = std::nullopt);
+
+  const ppo_options& options_;
+  spawn_on usual_;
+  std::map<std::size_t, place> present_;
+  std::set<std::size_t> resting_;  // sent away by the churn, which may bring them back
+  std::vector<agent_event> log_;
+  std::size_t joins_ = 0;
+  std::size_t leaves_ = 0;
+
+  std::optional<std::vector<agent_event>> script_;
+  std::size_t replayed_ = 0;
+
+  std::mutex mutex_;  // for the rest
+  std::map<std::size_t, spawn_on> joiners_;
+  std::set<std::size_t> leavers_;
+  std::size_t next_id_;
+};
+
+}  // namespace lockstep::rl::detail

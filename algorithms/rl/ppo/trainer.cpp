@@ -1,0 +1,212 @@
+// The updates of a training run. Every worker is a rank that hosts agents, the first few also
+// learn, and rank 0 keeps the books in between.
+
+#include <array>
+#include <chrono>
+#include <string>
+#include <utility>
+
+#include <unistd.h>
+
+#include <lockstep/rl/trainer.hpp>
+
+#include "ppo/crew.hpp"
+#include "ppo/evaluation.hpp"
+#include "ppo/learner.hpp"
+#include "ppo/roster.hpp"
+
+namespace lockstep::rl {
+namespace {
+
+// An allocation that is too large may well succeed, and the process be killed once it is filled.
+const ppo_options& checked(const ppo_options& options, const environment& world) {
+  options.validate();
+  world.spaces.validate();
+  if (!world.make) throw error("the environment " + world.name + " has no `make`");
+
+  const double samples = static_cast<double>(options.agents * options.envs * options.rollout) *
+                         static_cast<double>(world.spaces.entities);
+  const double bytes =
+      samples * static_cast<double>(detail::collector::bytes_per_sample(world.spaces) +
+                                    options.epochs * sizeof(void*));
+  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (samples >= 0x1p31 || bytes > memory) {
+    throw error("one update's samples would take " +
+                std::to_string(static_cast<std::uint64_t>(bytes / 0x1p30)) +
+                " GiB, which is too much; lower agents, envs or rollout");
+  }
+  return options;
+}
+
+}  // namespace
+
+struct trainer::state {
+  using listener = std::function<void(const progress&)>;
+
+  state(runtime& workers, environment chosen, const ppo_options& settings)
+      : rt(workers),
+        world(std::move(chosen)),
+        options(checked(settings, world)),
+        model(world.spaces, options),
+        teacher(model, options),
+        agents(options, world.blocks ? spawn_on::thread : spawn_on::fiber) {
+    snapshot.environment = world.name;
+    model.copy_to(snapshot);
+  }
+
+  void take_part(rank& self, detail::crew& team, const listener& on_update,
+                 const std::stop_token& stop) {
+    const bool leads = self.id() == 0;
+    const bool learns = self.id() < teacher.jobs();
+    group learners = self.split(learns ? 0 : 1);
+    std::optional<detail::learner::desk> desk;
+    if (learns) desk.emplace(teacher);
+
+    while (true) {
+      const bool goes_on = self.broadcast(leads && begin_update(team, stop), 0);
+      team.host(self);
+      if (!goes_on) return;
+      if (leads) pool(team.take_stock(agents));
+      const bool is_time_to_try = self.broadcast(leads && is_trial_due(), 0);
+      if (desk) teacher.run(learners, *desk);
+      if (leads) end_update();
+      if (is_time_to_try) try_for_target(self);
+      if (leads) report(on_update);
+    }
+  }
+
+  bool begin_update(detail::crew& team, const std::stop_token& stop) {
+    if (now.env_steps >= options.steps || now.has_reached_target ||
+        !agents.plan(now.updates, stop.stop_requested())) {
+      team.dismiss_all();
+      return false;
+    }
+    require_agents();
+    team.assign(agents, now.updates);
+    return true;
+  }
+
+  void require_agents() const {
+    if (!agents.present().empty()) return;
+    std::string message = "no agent is left in update " + std::to_string(now.updates);
+    if (const auto log = agents.events();
+        !log.empty() && log.back().what == agent_event::kind::failed) {
+      message += "; agent " + std::to_string(log.back().agent) + " failed: " + log.back().reason;
+    }
+    throw error(message);
+  }
+
+  void pool(std::span<const detail::experience* const> brought) {
+    require_agents();
+    results = brought;
+    rollouts.clear();
+    for (const detail::experience* each : results) rollouts.push_back(each->samples);
+    const double done = static_cast<double>(now.env_steps) / static_cast<double>(options.steps);
+    now.learning_rate = options.learning_rate * (options.anneal ? 1 - done : 1);
+    now.samples = teacher.prepare(rollouts, now.updates, now.learning_rate);
+    for (const detail::experience* each : results) now.env_steps += each->steps * options.envs;
+  }
+
+  void end_update() {
+    double total_return = 0;
+    now.episodes = 0;
+    for (const detail::experience* each : results) {
+      model.observations.merge(each->observations);
+      model.returns.merge(each->returns);
+      now.episodes += each->episodes;
+      total_return += each->total_return;
+    }
+    model.copy_to(snapshot);
+
+    ++now.updates;
+    now.agents = results.size();
+    now.episode_return.reset();
+    if (now.episodes > 0) now.episode_return = total_return / static_cast<double>(now.episodes);
+    const detail::loss_totals losses = teacher.mean_losses();
+    now.policy_loss = losses.policy;
+    now.value_loss = losses.value;
+    now.entropy = losses.entropy;
+    now.kl_divergence = losses.kl_divergence;
+    now.clipped_share = losses.clipped;
+  }
+
+  // After each tenth more steps: trials stay few on a long run, and it overshoots by little.
+  bool is_trial_due() {
+    if (!options.target_return || now.env_steps < std::min(next_trial, options.steps)) return false;
+    next_trial = now.env_steps + now.env_steps / 10;
+    return true;
+  }
+
+  // Most trials end after their first twenty episodes.
+  void try_for_target(rank& self) {
+    constexpr std::size_t each = detail::episodes_in_batch;
+    self.barrier();
+    for (const range wave : {range(0, 2), range(2, trial.size() / each)}) {
+      for (const std::size_t share : self.block(wave.size())) {
+        const std::size_t batch = wave.start() + share;
+        detail::random_stream seeds(options.seed, detail::purpose::target, now.updates, batch);
+        detail::play_batch(world, snapshot, seeds.bits(),
+                           std::span(trial).subspan(batch * each, each));
+      }
+      self.barrier();
+      const double mean = detail::mean_of(std::span(trial).first(wave.stop() * each));
+      if (options.target_return > mean) return;
+    }
+    if (self.id() == 0) now.has_reached_target = true;
+  }
+
+  void report(const listener& on_update) {
+    now.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    now.joins = agents.joins();
+    now.leaves = agents.leaves();
+    if (on_update) on_update(now);
+  }
+
+  runtime& rt;
+  const environment world;
+  const ppo_options options;
+  detail::actor_critic model;
+  detail::learner teacher;
+  detail::roster agents;
+  rl::policy snapshot;
+
+  std::atomic<bool> has_begun = false;
+  std::chrono::steady_clock::time_point start;
+  progress now;
+  std::span<const detail::experience* const> results;
+  std::vector<std::span<const float>> rollouts;
+  std::uint64_t next_trial = 0;
+  std::array<double, 100> trial{};
+};
+
+trainer::trainer(runtime& rt, environment world, const ppo_options& options)
+    : state_(std::make_unique<state>(rt, std::move(world), options)) {}
+
+trainer::~trainer() = default;
+
+void trainer::replay(std::vector<agent_event> events) {
+  if (state_->has_begun) throw error("a replay must be set up before training begins");
+  state_->agents.replay(std::move(events));
+}
+
+progress trainer::train(const std::function<void(const progress&)>& on_update,
+                        const std::stop_token& stop) {
+  state& own = *state_;
+  if (own.has_begun.exchange(true)) throw error("a trainer trains only once; make a new one");
+  own.start = std::chrono::steady_clock::now();
+  detail::crew team(own.world, own.options, own.model, own.rt.layout());
+  // A user's simulator expects a thread's usual stack. Only the pages that it reaches take memory.
+  own.rt.run([&](rank& self) { own.take_part(self, team, on_update, stop); },
+             {.stack_size = std::size_t{8} << 20});
+  return own.now;
+}
+
+std::size_t trainer::join(std::optional<spawn_on> where) {
+  return state_->agents.ask_to_join(where);
+}
+void trainer::leave(std::size_t agent) { state_->agents.ask_to_leave(agent); }
+
+const policy& trainer::policy() const noexcept { return state_->snapshot; }
+std::span<const agent_event> trainer::events() const noexcept { return state_->agents.events(); }
+
+}  // namespace lockstep::rl
