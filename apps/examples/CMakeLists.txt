@@ -4,3 +4,12 @@ foreach(example IN ITEMS conjugate_gradient evolution heat hello sample_sort)
   target_link_libraries(${example} PRIVATE lockstep::lockstep)
   lockstep_warnings(${example})
 endforeach()
+
+if(TARGET lockstep::rl)
+  # It sees only the C header.
+  add_library(thermostat MODULE thermostat.c)
+  target_include_directories(thermostat PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(thermostat PROPERTIES PREFIX "" C_STANDARD 99 C_EXTENSIONS OFF
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  lockstep_warnings(thermostat)
+endif()

@@ -7,6 +7,7 @@
 #include <lockstep/rl/environment.hpp>
 
 #include "environments/classic_control.hpp"
+#include "environments/shared_object.hpp"
 #include "environments/task_batch.hpp"
 
 namespace lockstep::rl {
@@ -29,6 +30,9 @@ std::vector<environment> built_in_environments() {
 }
 
 environment find_environment(const std::string& name) {
+  if (name.find('/') != std::string::npos || name.ends_with(".so")) {
+    return detail::load_environment(name);
+  }
   std::string known;
   for (const environment& world : built_in_environments()) {
     if (world.name == name) return world;
