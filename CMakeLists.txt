@@ -26,10 +26,11 @@ add_subdirectory(runtime)
 lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)
 lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_ALGORITHMS
               PACKAGES ZLIB HEADERS Random123/philox.h)
-lockstep_part(algorithms/learn IF LOCKSTEP_BUILD_ALGORITHMS HEADERS Random123/philox.h)
-lockstep_part(algorithms/rl IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::learn
+lockstep_part(algorithms/learn IF LOCKSTEP_BUILD_ALGORITHMS
               PACKAGES nlohmann_json HEADERS Random123/philox.h)
-lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph
+lockstep_part(algorithms/rl IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::learn
+              HEADERS Random123/philox.h xxhash.h)
+lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph lockstep::rl
               PACKAGES CLI11 fmt nlohmann_json)
 lockstep_part(apps/examples IF LOCKSTEP_BUILD_APPS)
 lockstep_part(tests IF LOCKSTEP_BUILD_TESTS PACKAGES Catch2 nlohmann_json)

@@ -26,3 +26,8 @@ if(TARGET lockstep::graph)
   add_executable(ranking ranking.cpp)
   target_link_libraries(ranking PRIVATE lockstep::graph)
 endif()
+
+if(TARGET lockstep::rl)
+  add_executable(learning learning.cpp)
+  target_link_libraries(learning PRIVATE lockstep::rl)
+endif()
