@@ -1,15 +1,22 @@
+find_package(hwy 1.0 CONFIG REQUIRED)
+
 lockstep_library(lockstep_learn learn
   initialise.cpp
+  kernels/kernels.cpp
   layers.cpp
   losses.cpp
   mlp.cpp
   normaliser.cpp
-  optimiser.cpp)
+  optimiser.cpp
+  replace_file.cpp
+  safetensors.cpp)
 target_include_directories(lockstep_learn PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
 target_include_directories(lockstep_learn SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
-# Every operation rounds as written, whatever flags a parent project sets.
-target_compile_options(lockstep_learn PRIVATE -ffp-contract=off -fno-fast-math)
-
-target_sources(lockstep_learn PRIVATE replace_file.cpp safetensors.cpp)
+target_link_libraries(lockstep_learn PRIVATE hwy::hwy)
 # It is only headers, so the installed package need not find it.
 target_link_libraries(lockstep_learn PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# Every operation rounds as written, whatever flags a parent project sets.
+target_compile_options(lockstep_learn PRIVATE -ffp-contract=off -fno-fast-math)
+# Highway compiles it by including it again for each instruction set.
+set_source_files_properties(kernels/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

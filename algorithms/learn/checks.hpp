@@ -23,6 +23,10 @@ inline void check_reaches(const char* what, std::size_t size, std::size_t least)
   if (size < least) wrong_size(what, size, "at least ", least);
 }
 
+inline void check_within(const char* what, std::size_t size, std::size_t most) {
+  if (size > most) wrong_size(what, size, "at most ", most);
+}
+
 /// How many rows of `width` there are in `size` numbers, which must leave none over.
 inline std::size_t whole_rows(const char* what, std::size_t size, std::size_t width) {
   const std::size_t rows = width == 0 ? 0 : size / width;

@@ -8,8 +8,9 @@
 
 namespace lockstep::learn {
 
-/// For rows of `classes` logits. A logit of -infinity gets a probability of zero. A row with a NaN,
-/// with +infinity or with nothing but -infinity becomes NaN. Either result may replace `logits`.
+/// For rows of `classes` logits, each alone. A logit of -infinity gets a probability of zero, as
+/// does one more than 64 below its row's greatest. A row with a NaN, with +infinity or with nothing
+/// but -infinity becomes NaN. Either result may replace `logits`.
 void softmax(std::span<const float> logits, std::size_t classes, std::span<float> probabilities,
              std::span<float> log_probabilities);
 
