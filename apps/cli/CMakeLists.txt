@@ -4,11 +4,26 @@ add_executable(lockstep_cli
   main.cpp
   output_file.cpp
   pagerank_command.cpp
+  rl/agent_log.cpp
+  rl/curve_svg.cpp
+  rl/curve_text.cpp
+  rl/environment_choice.cpp
+  rl/eval_command.cpp
+  rl/learning_curve.cpp
+  rl/list_command.cpp
+  rl/run_folder.cpp
+  rl/settings.cpp
+  rl/settings_file.cpp
+  rl/stop_signals.cpp
+  rl/train_command.cpp
+  rl/train_report.cpp
   shared_flags.cpp
   terminal.cpp
-  topo_command.cpp)
+  topo_command.cpp
+  words.cpp)
+target_include_directories(lockstep_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep_cli PRIVATE
-  lockstep::graph CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  lockstep::graph lockstep::rl CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 lockstep_warnings(lockstep_cli)
 if(TARGET plugins)

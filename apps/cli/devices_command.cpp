@@ -1,7 +1,6 @@
-#include "devices_command.hpp"
-
 #include <algorithm>
 #include <cstdio>
+#include <memory>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -10,6 +9,7 @@
 #include <lockstep/device_check.hpp>
 #include <lockstep/layout.hpp>
 
+#include "commands.hpp"
 #include "terminal.hpp"
 
 namespace lockstep::cli {
@@ -17,6 +17,11 @@ namespace {
 
 using json = nlohmann::ordered_json;
 using verdict = device_check::verdict;
+
+struct devices_flags {
+  std::vector<std::string> ids;  ///< Empty for all.
+  bool check = false;
+};
 
 /// The next device of the same plug-in, so that peer copies are tried, or else of any.
 const device_info& partner_of(const std::vector<device_info>& all, std::size_t index) {
@@ -65,8 +70,6 @@ void print_device(const device_info& info, const std::vector<std::size_t>& near)
                  : fmt::format(", at {} near {}", info.pci_address, number_list("worker", near)));
 }
 
-}  // namespace
-
 void run_devices(const shared_flags& shared, const devices_flags& flags) {
   const runtime_options options = shared.runtime_options();
   const layout places(options.topology ? *options.topology : topology::this_machine(),
@@ -102,6 +105,20 @@ void run_devices(const shared_flags& shared, const devices_flags& flags) {
   std::fflush(stdout);
   if (failures > 0) throw error(counted(failures, "check", "checks") + " failed");
   if (flags.check && found.devices.empty()) throw error("there is no device to check");
+}
+
+}  // namespace
+
+command devices_command() {
+  const auto flags = std::make_shared<devices_flags>();
+  return {
+      .name = "devices",
+      .purpose = "List devices, and why a plug-in is unusable",
+      .example = "lockstep devices --check opencl:0",
+      .flags = {{"DEVICE", "", "Only these, such as cuda:0 (default: all)",
+                 [flags](const std::string& id) { flags->ids.push_back(id); }, flag::takes::words},
+                switch_flag("--check", flags->check, true, "Run the conformance suite on each")},
+      .run = [flags](const shared_flags& shared) { run_devices(shared, *flags); }};
 }
 
 }  // namespace lockstep::cli

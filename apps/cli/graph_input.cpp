@@ -9,6 +9,37 @@
 
 namespace lockstep::cli {
 
+std::vector<flag> graph_input::flags() {
+  return {
+      text_flag("FILE", "", file,
+                "An edge list or Matrix Market file, gzipped or not; - for standard input"),
+      text_flag("--generate", "RECIPE", recipe,
+                "kron:S or uniform:S (2^S vertices), or grid:N (N by N)")
+          .excluding({"FILE"}),
+      switch_flag("--directed", options.direction, graph::direction::directed,
+                  "Edges lead one way (default, unless the file says otherwise)"),
+      switch_flag("--undirected", options.direction, graph::direction::undirected,
+                  "Edges lead both ways (default with --generate)")
+          .excluding({"--directed"}),
+      choice_flag<char>("--separator", options.separator,
+                        {{"space", ' '},
+                         {"tab", '\t'},
+                         {"comma", ','},
+                         {",", ','},
+                         {"semicolon", ';'},
+                         {";", ';'},
+                         {"bar", '|'},
+                         {"|", '|'}},
+                        "space, tab, comma, semicolon or bar (default: detected)")
+          .excluding({"--generate"}),
+      switch_flag("--header", options.header, true,
+                  "The first row names the columns (default: detected)")
+          .excluding({"--generate"}),
+      switch_flag("--no-header", options.header, false, "The first row is an edge")
+          .excluding({"--generate", "--header"}),
+  };
+}
+
 graph::csr_graph graph_input::read(runtime& rt, std::uint64_t seed) const {
   if (file) {
     const progress_note note("Reading");

@@ -6,6 +6,8 @@
 
 #include <lockstep/graph/load.hpp>
 
+#include "command.hpp"
+
 namespace lockstep::cli {
 
 /// Where a `lockstep graph` subcommand gets its graph: a file or a recipe.
@@ -14,6 +16,8 @@ struct graph_input {
   std::optional<std::string> recipe;
   graph::load_options options;
 
+  /// The flags that fill this in.
+  std::vector<flag> flags();
   /// Prints the file's warnings.
   graph::csr_graph read(runtime& rt, std::uint64_t seed) const;
   /// The graph's name, size and direction, for the top of a summary.

@@ -31,7 +31,8 @@ fs::path behind_links(fs::path path) {
 
 }  // namespace
 
-output_file::output_file(std::string name) : name_(std::move(name)) {
+output_file::output_file(std::string name, std::string flag)
+    : name_(std::move(name)), flag_(std::move(flag)) {
   struct stat status = {};
   const bool exists = stat(name_.c_str(), &status) == 0;
   if (!exists && (errno != ENOENT || name_.empty())) fail(errno);
@@ -94,7 +95,7 @@ void output_file::discard() noexcept {
 
 void output_file::fail(int code) const {
   throw error(fmt::format("cannot write {}: {}; {}", name_, std::generic_category().message(code),
-                          code == ENOENT ? "create its folder first" : "choose another --output"));
+                          code == ENOENT ? "create its folder first" : "choose another " + flag_));
 }
 
 }  // namespace lockstep::cli

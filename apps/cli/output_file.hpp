@@ -12,8 +12,8 @@ namespace lockstep::cli {
 class output_file {
  public:
   /// Checks that the file can be written, so that a long run does not end in a refusal. Nothing is
-  /// left on disk until the first `write`.
-  explicit output_file(std::string name);
+  /// left on disk until the first `write`. `flag` is the one that chose the name.
+  explicit output_file(std::string name, std::string flag = "--output");
   output_file(const output_file&) = delete;
   output_file& operator=(const output_file&) = delete;
   /// Without a `commit`, leaves any old file as it was.
@@ -30,6 +30,7 @@ class output_file {
   [[noreturn]] void fail(int code) const;
 
   std::string name_;
+  std::string flag_;
   std::filesystem::path target_;  // empty when writing directly
   std::string temporary_;
   int descriptor_ = -1;

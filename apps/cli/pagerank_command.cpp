@@ -1,19 +1,30 @@
-#include "pagerank_command.hpp"
-
 #include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
+#include <memory>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <lockstep/graph/pagerank.hpp>
+
+#include "commands.hpp"
+#include "graph_input.hpp"
 #include "output_file.hpp"
 #include "terminal.hpp"
 #include "vertex_values.hpp"
 
 namespace lockstep::cli {
 namespace {
+
+struct pagerank_flags {
+  graph_input input;
+  graph::pagerank_options options;
+  bool double_precision = false;
+  std::size_t top = 10;
+  std::optional<std::string> output;
+};
 
 struct ranked_vertex {
   std::string name;
@@ -97,8 +108,6 @@ void print_summary(std::FILE* stream, const runtime& rt, const graph::csr_graph&
   std::fputs(text.c_str(), stream);
 }
 
-}  // namespace
-
 void run_pagerank(const shared_flags& shared, const pagerank_flags& flags) {
   std::optional<output_file> output;
   if (flags.output) {
@@ -116,7 +125,7 @@ void run_pagerank(const shared_flags& shared, const pagerank_flags& flags) {
 
   runtime rt(shared.runtime_options());
   const auto start = std::chrono::steady_clock::now();
-  const graph::csr_graph graph = flags.input.read(rt, shared.seed);
+  const graph::csr_graph graph = flags.input.read(rt, shared.seed.value_or(0));
   const std::chrono::duration<double> load_time = std::chrono::steady_clock::now() - start;
 
   outcome run = flags.double_precision ? rank_vertices<double>(rt, graph, flags, output)
@@ -133,6 +142,36 @@ void run_pagerank(const shared_flags& shared, const pagerank_flags& flags) {
   } else {
     print_summary(values_take_stdout ? stderr : stdout, rt, graph, flags, run);
   }
+}
+
+}  // namespace
+
+command pagerank_command() {
+  const auto flags = std::make_shared<pagerank_flags>();
+  graph::pagerank_options& options = flags->options;
+  std::vector<flag> all = flags->input.flags();
+  all.insert(
+      all.end(),
+      {number_flag("--damping", options.damping, 0, 1,
+                   fmt::format("The chance of following an edge (default {})", options.damping)),
+       count_flag("--iterations", options.iterations, 0, any_count, "Run exactly N supersteps"),
+       number_flag("--tolerance", options.tolerance, 0, any_number,
+                   "Stop when a superstep changes the ranks by at most X in total"),
+       count_flag("--max-iterations", options.max_iterations, 1, any_count,
+                  fmt::format("Give up on converging after N (default {})", options.max_iterations))
+           .excluding({"--iterations"}),
+       choice_flag<bool>("--precision", flags->double_precision,
+                         {{"float", false}, {"single", false}, {"double", true}},
+                         "float (default) or double"),
+       count_flag("--top", flags->top, 0, any_count,
+                  fmt::format("Show the best N vertices (default {})", flags->top)),
+       text_flag("--output", "FILE", flags->output,
+                 "Write every vertex's name, a tab and its value")});
+  return {.name = "pagerank",
+          .purpose = "Rank a graph's vertices by PageRank",
+          .example = "lockstep graph pagerank edges.txt.gz --top 5 --output ranks.tsv",
+          .flags = std::move(all),
+          .run = [flags](const shared_flags& shared) { run_pagerank(shared, *flags); }};
 }
 
 }  // namespace lockstep::cli

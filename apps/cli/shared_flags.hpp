@@ -15,7 +15,7 @@ struct shared_flags {
   std::size_t workers = 0;
   lockstep::placement placement = placement::compact;
   std::optional<std::string> topology_file;
-  std::uint64_t seed = 0;
+  std::optional<std::uint64_t> seed;
   bool json = false;
 
   /// Throws `error` if the topology cannot be loaded.

@@ -4,6 +4,8 @@
 #include <cstdio>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 namespace lockstep::cli {
@@ -25,16 +27,50 @@ void complain(std::string_view message) {
 
 void warn(std::string_view message) { complain(fmt::format("warning: {}", message)); }
 
-progress_note::progress_note(std::string_view activity) {
-  if (isatty(STDERR_FILENO) != 0) to_standard_error(fmt::format("{}...", activity));
+progress_note::progress_note(std::string_view activity) : is_seen_(isatty(STDERR_FILENO) != 0) {
+  replace(fmt::format("{}...", activity));
 }
 
 progress_note::~progress_note() { erase_progress(); }
 
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+bool progress_note::is_due() const {
+  return is_seen_ && std::chrono::steady_clock::now() - shown_at_ >= std::chrono::milliseconds(100);
+}
+
+void progress_note::replace(std::string_view line) {
+  if (!is_seen_) return;
+  // A line that wrapped could not be erased.
+  winsize window = {};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
+    line = line.substr(0, window.ws_col - 1U);
+  }
+  to_standard_error(fmt::format("\r{}\x1b[K", line));
+  shown_at_ = std::chrono::steady_clock::now();
+}
+
+std::string printable(std::string_view text) {
+  using nlohmann::json;
+  std::string line(text);
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return json::parse(json(line).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+std::string with_commas(std::uint64_t count) {
   std::string digits = std::to_string(count);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return fmt::format("{} {}", digits, count == 1 ? one : many);
+  return digits;
+}
+
+std::string abbreviated(double count) {
+  for (const char* suffix : {"", "k", "M"}) {
+    if (count < 999.5) return fmt::format("{:.3g}{}", count, suffix);
+    count /= 1000;
+  }
+  return fmt::format("{:.3g}G", count);
+}
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", with_commas(count), count == 1 ? one : many);
 }
 
 std::string number_list(std::string_view noun, std::vector<std::size_t> numbers) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -19,8 +20,22 @@ class progress_note {
   progress_note(const progress_note&) = delete;
   progress_note& operator=(const progress_note&) = delete;
   ~progress_note();
+
+  /// Whether the line is seen, and has stood long enough to be read.
+  bool is_due() const;
+  void replace(std::string_view line);
+
+ private:
+  bool is_seen_;
+  std::chrono::steady_clock::time_point shown_at_;
 };
 
+/// One line of UTF-8, whatever bytes it is given.
+std::string printable(std::string_view text);
+/// "1,024".
+std::string with_commas(std::uint64_t count);
+/// "950", "12.5k", "2M".
+std::string abbreviated(double count);
 /// "1 edge", "1,024 edges".
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
 /// "CPU 3" or "CPUs 0-7,16", in the form that taskset takes.

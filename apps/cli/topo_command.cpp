@@ -1,5 +1,3 @@
-#include "topo_command.hpp"
-
 #include <algorithm>
 #include <span>
 
@@ -8,6 +6,7 @@
 
 #include <lockstep/runtime.hpp>
 
+#include "commands.hpp"
 #include "terminal.hpp"
 
 namespace lockstep::cli {
@@ -99,12 +98,19 @@ void print_layout_json(const layout& places, const std::optional<std::string>& u
   fmt::print("{}\n", all.dump());
 }
 
-}  // namespace
-
 // It starts the workers, because only trying shows whether the system lets them be pinned.
 void run_topo(const shared_flags& shared) {
   const runtime rt(shared.runtime_options());
   (shared.json ? print_layout_json : print_layout)(rt.layout(), rt.unpinned_reason());
+}
+
+}  // namespace
+
+command topo_command() {
+  return {.name = "topo",
+          .purpose = "Draw the machine, and where the workers go",
+          .example = "lockstep topo --workers 4 --placement spread",
+          .run = run_topo};
 }
 
 }  // namespace lockstep::cli

@@ -1,0 +1,46 @@
+#include "stop_signals.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+
+namespace lockstep::cli {
+namespace {
+
+/// `timeout` signals a process and then its group, and that is one request, not two.
+constexpr std::int64_t echo_nanoseconds = 100'000'000;
+
+/// When the first signal came, or zero. A handler can reach only a global.
+std::atomic<std::int64_t> first_signal_at = 0;
+static_assert(std::atomic<std::int64_t>::is_always_lock_free);
+
+void note_signal(int number) {
+  timespec time = {};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  const std::int64_t now = time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
+  std::int64_t first = 0;
+  if (first_signal_at.compare_exchange_strong(first, now) || now - first < echo_nanoseconds) return;
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+}  // namespace
+
+stop_signals::stop_signals() {
+  first_signal_at = 0;
+  struct sigaction action = {};
+  action.sa_handler = note_signal;
+  action.sa_flags = SA_RESTART;  // an environment may be in a system call
+  sigaction(SIGINT, &action, &old_interrupt_);
+  sigaction(SIGTERM, &action, &old_terminate_);
+}
+
+stop_signals::~stop_signals() {
+  if (has_arrived()) return;  // its echo may be still to come
+  sigaction(SIGINT, &old_interrupt_, nullptr);
+  sigaction(SIGTERM, &old_terminate_, nullptr);
+}
+
+bool stop_signals::has_arrived() const { return first_signal_at != 0; }
+
+}  // namespace lockstep::cli

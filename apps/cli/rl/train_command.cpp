@@ -1,0 +1,185 @@
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+
+#include <fmt/core.h>
+
+#include <lockstep/error.hpp>
+#include <lockstep/rl/trainer.hpp>
+
+#include "commands.hpp"
+#include "environment_choice.hpp"
+#include "run_folder.hpp"
+#include "settings.hpp"
+#include "settings_file.hpp"
+#include "stop_signals.hpp"
+#include "terminal.hpp"
+#include "train_report.hpp"
+
+namespace lockstep::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct train_flags {
+  std::optional<std::string> environment;
+  given_settings settings;
+  bool own_threads = false;
+  std::optional<std::string> out;
+  std::optional<std::string> replay;
+};
+
+/// What the command line comes to.
+struct training_plan {
+  rl::environment world;
+  std::optional<shared_object> origin;
+  rl::ppo_options options;
+  std::optional<agent_log> replayed;
+  fs::path replayed_file;
+  /// Whether `--out` holds the run that is replayed, which must then lose nothing.
+  bool is_in_place = false;
+};
+
+training_plan plan_training(const shared_flags& shared, const train_flags& flags) {
+  if (!flags.environment) throw usage_error("name an environment; 'lockstep rl list' shows them");
+  training_plan plan;
+  plan.origin = shared_object::named(*flags.environment);
+  plan.world = choose_environment(*flags.environment);
+  plan.world.blocks |= flags.own_threads;
+
+  given_settings given = flags.settings;
+  if (shared.seed) given.set("seed", std::to_string(*shared.seed));
+  if (!flags.replay) {
+    plan.options = given.over(rl::tuned_options(*flags.environment));
+    return plan;
+  }
+
+  plan.replayed_file = file_in(*flags.replay, run_folder::log_name);
+  const agent_log& log = plan.replayed.emplace(agent_log::read(plan.replayed_file));
+  // A shared object may have been moved or renamed.
+  if (log.environment != plan.world.name && (!plan.origin || is_built_in(log.environment))) {
+    throw usage_error(fmt::format("{} is a log of {}, not of {}", plan.replayed_file.string(),
+                                  log.environment, *flags.environment));
+  }
+  given.require_as_in(log.options, plan.replayed_file.string());
+  plan.options = log.options;
+  std::error_code missing;
+  plan.is_in_place = flags.out && fs::equivalent(fs::path(*flags.out) / run_folder::log_name,
+                                                 plan.replayed_file, missing);
+  return plan;
+}
+
+rl::trainer make_trainer(runtime& rt, const training_plan& plan) {
+  try {
+    return {rt, plan.world, plan.options};
+  } catch (const error& too_large) {  // each setting is in range by now
+    throw usage_error(too_large.what());
+  }
+}
+
+/// Trains until the end or a signal, and keeps the report and the folder's metrics up to date.
+/// Returns what training threw, so that the last good policy can still be saved.
+std::exception_ptr train_watched(rl::trainer& trainer, const stop_signals& signals,
+                                 train_report& report, std::optional<run_folder>& folder) {
+  std::size_t events_seen = 0;
+  const auto report_drops = [&] {
+    for (const rl::agent_event& event : trainer.events().subspan(events_seen)) {
+      if (event.what != rl::agent_event::kind::failed) continue;
+      warn(fmt::format("agent {} was dropped at update {}: {}", event.agent, event.update,
+                       printable(event.reason)));
+    }
+    events_seen = trainer.events().size();
+  };
+
+  progress_note note("Training");
+  std::stop_source stop;
+  const auto on_update = [&](const rl::progress& update) {
+    report.last = update;
+    report.curve.add(update);
+    if (folder) folder->add_metrics(update);
+    report_drops();
+    if (note.is_due()) note.replace(report.progress_line());
+    if (signals.has_arrived()) stop.request_stop();
+  };
+
+  std::exception_ptr failure;
+  try {
+    report.last = trainer.train(on_update, stop.get_token());
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  report_drops();
+  report.log.events.assign(trainer.events().begin(), trainer.events().end());
+  report.log.policy_hash = trainer.policy().hash();
+  return failure;
+}
+
+void run_train(const shared_flags& shared, const train_flags& flags) {
+  const training_plan plan = plan_training(shared, flags);
+  runtime rt(shared.runtime_options());
+  rl::trainer trainer = make_trainer(rt, plan);
+  train_report report{.log = {plan.world.name, plan.options, {}, {}}, .workers = rt.workers()};
+  if (plan.replayed) {
+    report.logged_hash = plan.replayed->policy_hash;
+    try {
+      trainer.replay(plan.replayed->events);
+    } catch (const error& fault) {
+      throw error(fmt::format("{}: {}", plan.replayed_file.string(), fault.what()));
+    }
+  }
+  std::optional<run_folder> folder;
+  if (flags.out) folder.emplace(*flags.out, /*keeps_old=*/plan.is_in_place);
+
+  std::exception_ptr failure;
+  {
+    const stop_signals signals;
+    failure = train_watched(trainer, signals, report, folder);
+    // Scoring comes later, since it may be slow or fail.
+    if (folder && report.last.updates > 0 && (!plan.is_in_place || report.is_faithful())) {
+      folder->save(trainer.policy(), settings_text(plan.world, plan.origin, plan.options),
+                   report.log, report.curve);
+      report.saved_in = flags.out;
+    }
+  }
+
+  try {
+    if (failure) std::rethrow_exception(failure);
+    const progress_note note("Scoring");
+    report.score = rl::evaluate(rt, plan.world, trainer.policy());
+  } catch (const std::exception& fault) {
+    if (!report.saved_in) throw;
+    throw error(fmt::format("{}\nThe last good policy, after {}, is in {}.", fault.what(),
+                            counted(report.last.updates, "update", "updates"), *report.saved_in));
+  }
+
+  std::fputs((shared.json ? report.json_text() : report.text()).c_str(), stdout);
+  if (report.is_faithful()) return;
+  std::fflush(stdout);
+  throw error(fmt::format(
+      "the replay gave the policy {}, but the log has {}; a replay must run to the end, with the "
+      "same environment, build and instruction set",
+      report.log.policy_hash, report.logged_hash.value_or("")));
+}
+
+}  // namespace
+
+command train_command() {
+  const auto flags = std::make_shared<train_flags>();
+  std::vector<flag> all = flags->settings.flags();
+  all.insert(
+      all.begin(),
+      {text_flag("ENV", "", flags->environment, "A built-in environment, or ./my_env.so"),
+       text_flag("--out", "DIR", flags->out, "Save the policy, settings, metrics, curve and log"),
+       text_flag("--replay", "LOG", flags->replay, "Repeat a run, from its agents.log or its DIR"),
+       switch_flag("--own-threads", flags->own_threads, true,
+                   "Give each agent a thread, for a simulator that blocks")});
+  return {.name = "train",
+          .purpose = "Train a policy by PPO; 'lockstep rl list' shows the defaults",
+          .example = "lockstep rl train Pendulum-v1 --steps 1e6 --hidden 64,64 --out pendulum",
+          .flags = std::move(all),
+          .run = [flags](const shared_flags& shared) { run_train(shared, *flags); }};
+}
+
+}  // namespace lockstep::cli
