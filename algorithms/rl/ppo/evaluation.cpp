@@ -1,6 +1,8 @@
 #include "ppo/evaluation.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -113,6 +115,13 @@ void play_batch(const environment& world, const policy& learnt, std::uint64_t se
 
 double mean_of(std::span<const double> returns) noexcept {
   return std::accumulate(returns.begin(), returns.end(), 0.0) / static_cast<double>(returns.size());
+}
+
+double standard_error_of(std::span<const double> returns) noexcept {
+  const double mean = mean_of(returns);
+  double squares = 0;
+  for (const double each : returns) squares += (each - mean) * (each - mean);
+  return std::sqrt(squares) / static_cast<double>(returns.size());
 }
 
 }  // namespace detail

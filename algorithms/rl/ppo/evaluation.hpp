@@ -16,5 +16,6 @@ void play_batch(const environment& world, const policy& learnt, std::uint64_t se
                 std::span<double> returns);
 
 double mean_of(std::span<const double> returns) noexcept;
+double standard_error_of(std::span<const double> returns) noexcept;
 
 }  // namespace lockstep::rl::detail

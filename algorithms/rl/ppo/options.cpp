@@ -53,8 +53,25 @@ void ppo_options::validate() const {
 }
 
 ppo_options tuned_options(std::string_view environment) {
-  if (environment == "CartPole-v1") return {.steps = 60'000};
-  return {};
+  ppo_options tuned{.hidden = {32, 32}, .learning_rate = 3e-3};
+  if (environment == "CartPole-v1") {
+    tuned.steps = 80'000;
+    tuned.rollout = 32;
+  } else if (environment == "Pendulum-v1") {
+    tuned.steps = 200'000;
+    tuned.activation = learn::activation::relu;
+    tuned.learning_rate = 5e-3;
+    tuned.gamma = 0.95;
+  } else if (environment == "Acrobot-v1") {
+    tuned.steps = 100'000;
+    tuned.entropy_weight = 0.01;  // or it may settle before it has ever swung up
+  } else if (environment == "MountainCarContinuous-v0") {
+    tuned.steps = 60'000;
+    tuned.noise_correlation = 0.9;  // independent pushes cancel out, and never reach the goal
+  } else {
+    return {};
+  }
+  return tuned;
 }
 
 }  // namespace lockstep::rl

@@ -137,7 +137,8 @@ struct trainer::state {
     return true;
   }
 
-  // Most trials end after their first twenty episodes.
+  // Most trials end after their first twenty episodes. Without the margin, the first of many trials
+  // to pass would often be a lucky one.
   void try_for_target(rank& self) {
     constexpr std::size_t each = detail::episodes_in_batch;
     self.barrier();
@@ -149,8 +150,10 @@ struct trainer::state {
                            std::span(trial).subspan(batch * each, each));
       }
       self.barrier();
-      const double mean = detail::mean_of(std::span(trial).first(wave.stop() * each));
-      if (options.target_return > mean) return;
+      const auto played = std::span(trial).first(wave.stop() * each);
+      const double margin =
+          played.size() == trial.size() ? 2 * detail::standard_error_of(played) : 0;
+      if (options.target_return > detail::mean_of(played) - margin) return;
     }
     if (self.id() == 0) now.has_reached_target = true;
   }

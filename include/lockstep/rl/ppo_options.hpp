@@ -15,7 +15,7 @@ struct ppo_options {
   std::uint64_t seed = 0;
 
   /// Training ends with the update that reaches so many environment steps, or earlier once the
-  /// greedy policy's mean over 100 episodes reaches `target_return`.
+  /// greedy policy's mean over 100 episodes reaches `target_return` by two standard errors.
   std::uint64_t steps = 500'000;
   std::optional<double> target_return = std::nullopt;
 
