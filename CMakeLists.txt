@@ -31,6 +31,7 @@ lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph
 lockstep_part(apps/examples IF LOCKSTEP_BUILD_APPS)
 lockstep_part(tests IF LOCKSTEP_BUILD_TESTS PACKAGES Catch2 nlohmann_json)
 lockstep_part(bench IF LOCKSTEP_BUILD_BENCHMARKS PACKAGES benchmark CLI11 fmt nlohmann_json OpenMP)
+lockstep_part(gpu IF LOCKSTEP_BUILD_BENCHMARKS)
 
 if(LOCKSTEP_INSTALL)
   include(cmake/install.cmake)

@@ -1,0 +1,45 @@
+# Checks and benchmarks for a GPU machine. run.sh builds this folder alone, with none of the
+# runtime's dependencies; as a part of Lockstep, it also gives pack.sh its write_graph.
+cmake_minimum_required(VERSION 3.22)
+
+if(NOT TARGET lockstep::lockstep)
+  project(lockstep_gpu LANGUAGES C CXX)
+  get_filename_component(PROJECT_SOURCE_DIR .. ABSOLUTE)  # where the plug-ins look for headers
+  include(GNUInstallDirs)
+  foreach(module targets parts top_level)
+    include(../cmake/${module}.cmake)
+  endforeach()
+  add_subdirectory(../plugins plugins)
+
+  include(../runtime/device/core.cmake)
+  find_package(Threads REQUIRED)
+  add_library(device_core STATIC ${lockstep_device_core} unpinned.cpp)
+  add_library(lockstep::lockstep ALIAS device_core)
+  target_include_directories(device_core PUBLIC ../include PRIVATE ../runtime)
+  target_link_libraries(device_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(device_core PRIVATE -ffp-contract=off)
+endif()
+
+add_executable(gpu_trial conformance.cpp main.cpp memory_races.cpp race.cpp spmv.cpp stand_ins.cpp)
+target_include_directories(gpu_trial PRIVATE ../runtime)
+target_link_libraries(gpu_trial PRIVATE lockstep::lockstep)
+set_target_properties(gpu_trial PROPERTIES UNITY_BUILD ON)
+lockstep_warnings(gpu_trial)
+
+if(TARGET plugin_cuda)
+  find_package(CUDAToolkit REQUIRED QUIET)
+  find_file(LOCKSTEP_cusparse_h cusparse.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+if(LOCKSTEP_cusparse_h AND TARGET CUDA::cudart AND TARGET CUDA::cusparse)
+  target_sources(gpu_trial PRIVATE cuda_peers.cpp)
+  target_link_libraries(gpu_trial PRIVATE CUDA::cudart CUDA::cusparse)
+  target_compile_definitions(gpu_trial PRIVATE LOCKSTEP_CUDA_PEERS)
+else()
+  message(STATUS "Lockstep: leaving out NVIDIA's peers, which need the CUDA runtime and cuSPARSE")
+endif()
+
+if(TARGET lockstep::graph)
+  add_executable(write_graph write_graph.cpp)
+  target_link_libraries(write_graph PRIVATE lockstep::graph)
+  lockstep_warnings(write_graph)
+endif()
