@@ -10,7 +10,8 @@ function(lockstep_mock name)
 endfunction()
 
 lockstep_mock(mock_cuda mock_driver.cpp mock_image.cpp)
-lockstep_test(cuda SOURCES driver_test.cpp nvrtc_test.cpp LIBRARIES mock_cuda ${CMAKE_DL_LIBS}
+lockstep_test(cuda SOURCES conformance_test.cpp driver_test.cpp nvrtc_test.cpp
+              LIBRARIES mock_cuda ${CMAKE_DL_LIBS}
               DEFINITIONS CUDA_PLUGIN="$<TARGET_FILE:plugin_cuda>")
 lockstep_embed(test_cuda ${CMAKE_CURRENT_SOURCE_DIR}/dialect.cl)
 add_dependencies(test_cuda plugin_cuda)
