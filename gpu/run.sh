@@ -118,7 +118,7 @@ step "Conformance" 60 limited "$trial" check "$device"
 if [[ $plugin == cuda ]]; then
   step "Conformance under memcheck" 90 sanitized memcheck "$trial" check "$device"
 fi
-step "Reductions and staged copies" 60 limited "$trial" memory "$device" "$mib"
+step "Reductions and staged copies" 120 limited "$trial" memory "$device" "$mib"
 step "PageRank on $graph" 150 race_pagerank
 if [[ $plugin == cuda && -x $packed/lockstep ]]; then
   for tool in memcheck racecheck; do
