@@ -61,7 +61,7 @@ typedef struct lockstep_device_info {
   uint32_t has_double;
 } lockstep_device_info;
 
-/* The device's own language, or the part of OpenCL C that docs/devices.md lists. In that, no
+/* The device's own language, or the part of OpenCL C that docs/kernels.md lists. In that, no
  * multiplication is fused with an addition, and subnormals are kept. */
 enum { LOCKSTEP_NATIVE_SOURCE = 0, LOCKSTEP_PORTABLE_SOURCE = 1 };
 

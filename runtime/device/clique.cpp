@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "topology/unpinned.hpp"
+
 namespace lockstep::detail {
 namespace {
 
@@ -45,7 +47,11 @@ clique::clique(std::span<const device> members) : handle_(members.front()) {
     queues_.emplace_back(each);
   }
   handle_.create(deed, [&](const auto& api, auto* /*open*/, auto** made) {
-    return api.create_clique(handles.data(), static_cast<std::uint32_t>(handles.size()), made);
+    lockstep_status status = LOCKSTEP_OK;
+    unpinned([&] {
+      status = api.create_clique(handles.data(), static_cast<std::uint32_t>(handles.size()), made);
+    });
+    return status;
   });
 }
 

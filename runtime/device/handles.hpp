@@ -39,7 +39,7 @@ struct device_state {
 template <class Object, void (*lockstep_plugin::*Destroy)(Object*)>
 class owned {
  public:
-  explicit owned(device where) noexcept : where_(std::move(where)) {}
+  explicit owned(const device& where) noexcept : where_(where) {}
   ~owned();
   owned(const owned&) = delete;
   owned& operator=(const owned&) = delete;
