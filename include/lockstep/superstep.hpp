@@ -107,7 +107,8 @@ class superstep {
   /// Adds a node for one `stream::launch`. The grid and the arguments are copied now, but for
   /// those in a `std::ref`, which are read at each run.
   template <std::convertible_to<const grid&> Grid = grid, class... Arguments>
-  node launch(std::string name, const kernel& code, Grid size, Arguments... arguments) {
+  node launch(std::string name, const kernel& code, const Grid& size,
+              const Arguments&... arguments) {
     return add_for_device(std::move(name), "launch", code.where(),
                           [=](stream& queue) { queue.launch(code, size, arguments...); });
   }

@@ -20,14 +20,14 @@ program compiled_on(const device& where) {
 
 void kernel_grids(const subjects& devices) {
   constexpr grid size{{5, 2, 3}, {4, 3, 2}};
-  std::vector<std::uint32_t> due;
+  std::vector<std::uint32_t> due(720);
   const auto opposite = [&](std::uint32_t at, std::size_t axis) {
     const std::uint32_t side = size.threads[axis];
     return at / side * side + side - 1 - at % side;
   };
-  for (std::uint32_t place = 0; place < 20 * 6 * 6; ++place) {
-    due.push_back((opposite(place / 120, 2) * 6 + opposite(place / 20 % 6, 1)) * 20 +
-                  opposite(place % 20, 0));
+  for (std::uint32_t place = 0; place < due.size(); ++place) {
+    due[place] =
+        (opposite(place / 120, 2) * 6 + opposite(place / 20 % 6, 1)) * 20 + opposite(place % 20, 0);
   }
   const device_buffer<std::uint32_t> out(devices.main, due.size());
   stream work(devices.main);

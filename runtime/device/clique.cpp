@@ -66,6 +66,7 @@ void clique::run(pattern shape, arithmetic how, std::size_t root, std::span<cons
   const address_list sources(inputs);
   const address_list targets(outputs);
   std::vector<lockstep_stream*> streams;
+  streams.reserve(queues_.size());
   for (queue& each : queues_) streams.push_back(each.lend());
   const lockstep_collective call{.size = sizeof call,
                                  .kind = abi_kind(shape),

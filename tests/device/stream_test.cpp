@@ -45,7 +45,7 @@ TEST_CASE_METHOD(with_mock, "a staged copy downloads each byte once, through bou
   work.copy(values, from);
   mock.bytes_downloaded = mock.pinned_bytes = 0;
   work.copy(from, to);
-  CHECK(mock.bytes_downloaded == 4 * 6'000'001);
+  CHECK(mock.bytes_downloaded == 24'000'004);
   const std::int64_t pinned = mock.pinned_bytes;
   CHECK(pinned < mock.bytes_downloaded / 4);
   work.copy(from, to);
