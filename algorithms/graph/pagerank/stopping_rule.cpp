@@ -15,7 +15,6 @@ stopping_rule::stopping_rule(const pagerank_options& options, std::size_t vertex
                              double accuracy)
     : damping_(options.damping),
       tolerance_(options.tolerance),
-      accuracy_(accuracy),
       negligible_(accuracy * smallest_rank / static_cast<double>(vertex_count)) {}
 
 void stopping_rule::record(double total_change, std::size_t moving) noexcept {

@@ -13,11 +13,8 @@ class stopping_rule {
   /// `accuracy` is the relative change at which a rank counts as settled.
   stopping_rule(const pagerank_options& options, std::size_t vertex_count, double accuracy);
 
-  /// Whether a vertex whose rank changed by `change` to `rank` has yet to settle.
-  template <class Real>
-  bool is_moving(Real rank, Real change) const noexcept {
-    return change > static_cast<Real>(accuracy_) * rank + static_cast<Real>(negligible_);
-  }
+  /// A change this small counts as none, whatever the rank.
+  double negligible() const noexcept { return negligible_; }
 
   /// Takes in a superstep: the sum of its changes, and how many vertices were still moving.
   void record(double total_change, std::size_t moving) noexcept;
@@ -27,7 +24,6 @@ class stopping_rule {
  private:
   double damping_;
   std::optional<double> tolerance_;
-  double accuracy_;
   double negligible_;
   double change_bound_ = 2;  // no two distributions are further apart
   bool met_ = false;

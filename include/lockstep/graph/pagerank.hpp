@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <vector>
 
+#include <lockstep/device.hpp>
 #include <lockstep/graph/csr_graph.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/runtime.hpp>
@@ -22,22 +24,33 @@ struct pagerank_options {
 
   /// Gives up on converging after this many supersteps. Ignored when `iterations` is set.
   std::size_t max_iterations = 1000;
+
+  /// Divides the graph among these and runs the supersteps there, not on the runtime's workers.
+  std::vector<device> devices = {};
 };
+
+/// Throws what `pagerank` would for these options, so that it can be known before a graph is
+/// loaded: `error` for a damping or tolerance out of range or a repeated device, and `device_error`
+/// for a device without a compiler or double precision.
+void check(const pagerank_options& options);
 
 template <class Real>
 struct pagerank_result {
   numa_array<Real> values;     ///< Each vertex's rank.
   std::size_t supersteps = 0;  ///< Rounds that were run.
   bool converged = false;      ///< Whether the last round met the stopping rule.
-  double prepare_seconds = 0;  ///< Laying out the arcs and setting the first ranks.
+  double prepare_seconds = 0;  ///< All but the supersteps: layout, compilation and transfers.
   double run_seconds = 0;      ///< The supersteps.
 };
 
 /// PageRank as LDBC Graphalytics defines it: ranks start at 1/n, rounds are synchronous, and the
 /// rank of vertices without out-edges is spread evenly over all. `Real` is float or double.
 ///
-/// The values have the same bits for any number of workers and any topology. Any thread may call
-/// this. Throws `lockstep::error` if the damping or the tolerance is out of range.
+/// The values have the same bits for any number of workers and any topology. On devices they have
+/// the same bits for any number of those, and differ from the CPU's by rounding.
+///
+/// Any thread may call this. Throws as `check` does, and `device_error` if a device fails or has no
+/// room for its part of the graph.
 template <class Real = float>
 pagerank_result<Real> pagerank(runtime& rt, const csr_graph& graph,
                                const pagerank_options& options = {});

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -7,32 +6,15 @@
 
 #include <lockstep/error.hpp>
 #include <lockstep/graph/pagerank.hpp>
-#include <lockstep/operations.hpp>
 #include <lockstep/topology.hpp>
 
+#include "checks.hpp"
 #include "reference.hpp"
 #include "samples.hpp"
 #include "support/catch.hpp"
 
 namespace lockstep::test {
 namespace {
-
-using graph::pagerank;
-using graph::pagerank_options;
-using graph::pagerank_result;
-constexpr auto directed = graph::direction::directed;
-constexpr auto undirected = graph::direction::undirected;
-
-/// The largest relative error of any vertex, or NaN if any is.
-template <class Real>
-double worst_error(const pagerank_result<Real>& result, const std::vector<double>& expected) {
-  REQUIRE(result.values.size() == expected.size());
-  double worst = 0;
-  for (std::size_t v = 0; v < expected.size(); ++v) {
-    worst = max(worst, std::abs(result.values[v] - expected[v]) / expected[v]);
-  }
-  return worst;
-}
 
 void check_rounds(runtime& rt, const sample& input, std::size_t rounds, double damping = 0.85) {
   CAPTURE(input.vertices, input.edges.size(), input.kind, rounds, damping);
@@ -41,11 +23,6 @@ void check_rounds(runtime& rt, const sample& input, std::size_t rounds, double d
   const pagerank_options options{.damping = damping, .iterations = rounds};
   CHECK(worst_error(pagerank<float>(rt, built, options), expected) < 1e-5);
   CHECK(worst_error(pagerank<double>(rt, built, options), expected) < 1e-9);
-}
-
-template <class Real>
-bool same_result(const pagerank_result<Real>& a, const pagerank_result<Real>& b) {
-  return a.supersteps == b.supersteps && std::ranges::equal(a.values, b.values);
 }
 
 TEST_CASE("one round on a path gives the values of the definition") {

@@ -42,4 +42,15 @@ inline sample star(std::size_t vertices, graph::vertex hub, graph::direction kin
   return made;
 }
 
+/// The first vertices have these in-degrees. Their arcs come from all over, and some are sinks.
+inline sample with_in_degrees(std::size_t vertices, const std::vector<std::size_t>& degrees) {
+  sample made{.vertices = vertices};
+  for (graph::vertex to = 0; to < degrees.size(); ++to) {
+    for (std::size_t i = 0; i < degrees[to]; ++i) {
+      made.edges.push_back({static_cast<graph::vertex>((std::size_t{to} * 97 + i) % vertices), to});
+    }
+  }
+  return made;
+}
+
 }  // namespace lockstep::test
