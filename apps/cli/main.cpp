@@ -179,6 +179,9 @@ void add_pagerank(CLI::App& graph_commands) {
   add_choice<bool>(command, "--precision", flags->double_precision,
                    {{"float", false}, {"single", false}, {"double", true}},
                    "float (default) or double");
+  add_text(command, "--device", flags->devices,
+           "Run on devices, such as cuda:0 or opencl:0,opencl:1 (default: the CPU)")
+      ->type_name("LIST");
   add_number(command, "--top", flags->top, std::size_t{0}, any_count,
              fmt::format("Show the best N vertices (default {})", flags->top));
   add_text(command, "--output", flags->output, "Write every vertex's name, a tab and its value")

@@ -1,9 +1,12 @@
 #include "pagerank_command.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
+#include <sstream>
+#include <vector>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -21,6 +24,7 @@ struct ranked_vertex {
 };
 
 struct outcome {
+  std::vector<device> devices;
   std::size_t supersteps = 0;
   bool converged = false;
   double load_seconds = 0;
@@ -28,6 +32,23 @@ struct outcome {
   double run_seconds = 0;
   std::vector<ranked_vertex> top;
 };
+
+std::vector<device> open_devices(const std::string& list) {
+  if (("," + list + ",").find(",,") != std::string::npos) {
+    throw usage_error(fmt::format(
+        "--device takes ids separated by commas, such as cuda:0,cuda:1, not '{}'", list));
+  }
+  std::vector<device> devices;
+  std::istringstream ids(list);
+  for (std::string id; std::getline(ids, id, ',');) {
+    const device opened(id);
+    if (std::ranges::count(devices, opened) > 0) {
+      throw usage_error(fmt::format("--device names {} twice", opened.id()));
+    }
+    devices.push_back(opened);
+  }
+  return devices;
+}
 
 /// The double with the same digits, so that a float's 0.1 is not shown as 0.10000000149011612.
 template <class Real>
@@ -41,10 +62,10 @@ double as_written(Real value) {
 
 template <class Real>
 outcome rank_vertices(runtime& rt, const graph::csr_graph& graph, const pagerank_flags& flags,
-                      std::optional<output_file>& output) {
+                      const graph::pagerank_options& options, std::optional<output_file>& output) {
   const auto result = [&] {
     const progress_note note("Ranking");
-    return graph::pagerank<Real>(rt, graph, flags.options);
+    return graph::pagerank<Real>(rt, graph, options);
   }();
   if (output) write_values(rt, graph, result.values, *output);
 
@@ -52,7 +73,8 @@ outcome rank_vertices(runtime& rt, const graph::csr_graph& graph, const pagerank
   for (const graph::vertex v : highest(result.values, flags.top)) {
     top.push_back({graph.name(v), as_written(result.values[v])});
   }
-  return {.supersteps = result.supersteps,
+  return {.devices = options.devices,
+          .supersteps = result.supersteps,
           .converged = result.converged,
           .prepare_seconds = result.prepare_seconds,
           .run_seconds = result.run_seconds,
@@ -63,16 +85,33 @@ void print_json(const graph::csr_graph& graph, const outcome& run) {
   using json = nlohmann::ordered_json;
   json top = json::array();
   for (const auto& [name, value] : run.top) top.push_back({{"vertex", name}, {"value", value}});
-  const json report = {
+  json devices = json::array();
+  for (const device& each : run.devices) {
+    devices.push_back({{"id", each.id()}, {"name", each.info().name}});
+  }
+  const json per_superstep =
+      run.supersteps == 0 ? json() : json(run.run_seconds / static_cast<double>(run.supersteps));
+  json report = {
       {"vertices", graph.vertex_count()},
       {"edges", graph.edge_count()},
       {"directed", graph.directed()},
       {"supersteps", run.supersteps},
       {"seconds",
-       {{"load", run.load_seconds}, {"prepare", run.prepare_seconds}, {"run", run.run_seconds}}},
+       {{"load", run.load_seconds},
+        {"prepare", run.prepare_seconds},
+        {"run", run.run_seconds},
+        {"per_superstep", per_superstep}}},
       {"top", std::move(top)},
   };
+  if (!devices.empty()) report["devices"] = std::move(devices);
   fmt::print("{}\n", report.dump(2, ' ', false, json::error_handler_t::replace));
+}
+
+/// "2 workers", or "cuda:0, cuda:1".
+std::string where_it_ran(const runtime& rt, const outcome& run) {
+  std::string ids;
+  for (const device& each : run.devices) ids += (ids.empty() ? "" : ", ") + each.id();
+  return ids.empty() ? counted(rt.workers(), "worker", "workers") : ids;
 }
 
 void print_summary(std::FILE* stream, const runtime& rt, const graph::csr_graph& graph,
@@ -82,9 +121,8 @@ void print_summary(std::FILE* stream, const runtime& rt, const graph::csr_graph&
       flags.options.iterations ? "ran"
       : run.converged          ? "converged in"
                                : "stopped after",
-      counted(run.supersteps, "superstep", "supersteps"),
-      counted(rt.workers(), "worker", "workers"), duration(run.load_seconds),
-      duration(run.prepare_seconds), duration(run.run_seconds));
+      counted(run.supersteps, "superstep", "supersteps"), where_it_ran(rt, run),
+      duration(run.load_seconds), duration(run.prepare_seconds), duration(run.run_seconds));
   // The name comes last, since its width on the screen cannot be told from its bytes.
   if (!run.top.empty()) text += fmt::format("\n{:>6}  {:<11}  {}\n", "rank", "value", "vertex");
   for (std::size_t i = 0; i < run.top.size(); ++i) {
@@ -114,13 +152,17 @@ void run_pagerank(const shared_flags& shared, const pagerank_flags& flags) {
     throw usage_error("--json and --output cannot both go to standard output");
   }
 
+  graph::pagerank_options options = flags.options;
+  if (flags.devices) options.devices = open_devices(*flags.devices);
+  graph::check(options);
+
   runtime rt(shared.runtime_options());
   const auto start = std::chrono::steady_clock::now();
   const graph::csr_graph graph = flags.input.read(rt, shared.seed);
   const std::chrono::duration<double> load_time = std::chrono::steady_clock::now() - start;
 
-  outcome run = flags.double_precision ? rank_vertices<double>(rt, graph, flags, output)
-                                       : rank_vertices<float>(rt, graph, flags, output);
+  outcome run = flags.double_precision ? rank_vertices<double>(rt, graph, flags, options, output)
+                                       : rank_vertices<float>(rt, graph, flags, options, output);
   run.load_seconds = load_time.count();
   if (!run.converged && !flags.options.iterations) {
     warn(fmt::format("PageRank had not converged after {}; raise --max-iterations or --tolerance{}",

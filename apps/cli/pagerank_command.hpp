@@ -14,6 +14,7 @@ namespace lockstep::cli {
 struct pagerank_flags {
   graph_input input;
   graph::pagerank_options options;
+  std::optional<std::string> devices;  ///< Their ids, separated by commas.
   bool double_precision = false;
   std::size_t top = 10;
   std::optional<std::string> output;

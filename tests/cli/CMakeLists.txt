@@ -16,3 +16,21 @@ if(TARGET plugins)
                              $<$<TARGET_EXISTS:plugin_opencl>:LOCKSTEP_HAS_OPENCL>)
   add_dependencies(test_cli mock_plugin plugins)
 endif()
+
+if(TARGET plugin_opencl)
+  target_sources(test_cli PRIVATE pagerank_device_test.cpp)
+  target_compile_definitions(test_cli_real_data PRIVATE LOCKSTEP_HAS_OPENCL)
+  add_dependencies(test_cli_real_data plugin_opencl)
+  set_property(TEST cli cli_real_data APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+endif()
+
+# The real NVRTC compiles the kernels and the plug-in checks their arguments, but none of them runs.
+if(TARGET mock_cuda)
+  foreach(precision float double)
+    add_test(NAME pagerank_on_mock_cuda_${precision}
+             COMMAND lockstep_cli graph pagerank --generate kron:8 --iterations 1
+                     --precision ${precision} --device cuda:0,cuda:1)
+    set_tests_properties(pagerank_on_mock_cuda_${precision} PROPERTIES
+      TIMEOUT 60 ENVIRONMENT LOCKSTEP_CUDA_DRIVER=$<TARGET_FILE:mock_cuda>)
+  endforeach()
+endif()

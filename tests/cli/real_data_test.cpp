@@ -27,6 +27,17 @@ std::string direction_flag(const json& row) {
   return row["directed"] == true ? " --directed" : " --undirected";
 }
 
+/// The formats that are refused, by what the message calls them.
+const std::map<std::string, std::string> not_read = {{"metis", "METIS"},
+                                                     {"dimacs", "DIMACS"},
+                                                     {"pajek", "Pajek"},
+                                                     {"gml", "GML"},
+                                                     {"graphml", "GraphML"}};
+
+bool is_malformed(const json& row) {
+  return row.contains("error") && !row.contains("error_applies_to");
+}
+
 /// The last word of each line, by the words before it.
 std::map<std::string, double> values_in(const std::string& text) {
   std::map<std::string, double> values;
@@ -41,11 +52,6 @@ std::map<std::string, double> values_in(const std::string& text) {
 }  // namespace
 
 TEST_CASE("real graphs have their known counts and ranks, or are refused by name") {
-  const std::map<std::string, std::string> not_read = {{"metis", "METIS"},
-                                                       {"dimacs", "DIMACS"},
-                                                       {"pajek", "Pajek"},
-                                                       {"gml", "GML"},
-                                                       {"graphml", "GraphML"}};
   const shell sh;
   for (const json& row : index_of("graphs/expected.json")) {
     const std::string format = row["format"];
@@ -61,7 +67,7 @@ TEST_CASE("real graphs have their known counts and ranks, or are refused by name
       CHECK_THAT(sh.pagerank("- < " + graph_file(row["path"])).err, says(not_read.at(format)));
       continue;
     }
-    if (row.contains("error") && !row.contains("error_applies_to")) {
+    if (is_malformed(row)) {
       const std::string cause = row["error"];
       CHECK(status == 1);
       CHECK_THAT(err, says(cause.substr(0, cause.find(':') + 1)));
@@ -109,6 +115,33 @@ TEST_CASE("Graphalytics' PageRank cases pass") {
   }
   CHECK(cases > 0);
 }
+
+#ifdef LOCKSTEP_HAS_OPENCL
+TEST_CASE("two devices give the CPU's rank to every vertex of every graph") {
+  std::set<std::string> graphs;
+  for (const json& row : index_of("graphs/expected.json")) {
+    if (not_read.contains(row["format"]) || is_malformed(row)) continue;
+    graphs.insert(graph_file(row["path"]) + direction_flag(row));
+  }
+  for (const json& row : index_of("graphs/graphalytics/cases.json")) {
+    if (row["algorithm"] == "pr") graphs.insert(graph_file(row["edge_file"]) + direction_flag(row));
+  }
+
+  const shell sh;
+  for (const std::string& graph : graphs) {
+    CAPTURE(graph);
+    const std::string job = graph + " --iterations 30 --output -";
+    const auto on_devices = sh.pagerank(job + " --device opencl:0,opencl:1");
+    REQUIRE(on_devices.status == 0);
+    const auto values = values_in(on_devices.out);
+    const auto expected = values_in(sh.pagerank(job).out);
+    REQUIRE(values.size() == expected.size());
+    for (const auto& [name, value] : expected) {
+      REQUIRE(values.at(name) == Approx(value).epsilon(5e-6));
+    }
+  }
+}
+#endif
 
 TEST_CASE("topo counts real machines as hwloc-calc does") {
   const json machines = index_of("topologies/expected.json");
