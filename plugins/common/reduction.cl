@@ -28,6 +28,10 @@ typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
 
+// Rounds a float, or a vector of them, to nearest even.
+#define BFLOAT_BITS(value, bits) \
+  ((value) != (value) ? 0x7fc0u : ((bits) + 0x7fffu + ((bits) >> 16 & 1u)) >> 16)
+
 #ifdef __OPENCL_VERSION__
 
 #pragma OPENCL FP_CONTRACT OFF
@@ -54,6 +58,14 @@ FUNCTION uint2 to_float16(float4 values) {
   uint2 bits;
   vstore_half4_rte(values, 0, (half*)&bits);
   return bits;
+}
+
+FUNCTION float4 from_bfloat16(uint2 bits) {
+  return as_float4(convert_uint4(as_ushort4(bits)) << 16);
+}
+
+FUNCTION uint2 to_bfloat16(float4 values) {
+  return as_uint2(convert_ushort4(BFLOAT_BITS(values, as_uint4(values))));
 }
 
 #else
@@ -93,6 +105,18 @@ FUNCTION uint2 to_float16(float4 values) {
                     round_to_half(values.z) | round_to_half(values.w) << 16);
 }
 
+FUNCTION float4 from_bfloat16(uint2 bits) {
+  return MAKE(float4, as_float(bits.x << 16), as_float(bits.x & 0xffff0000u),
+              as_float(bits.y << 16), as_float(bits.y & 0xffff0000u));
+}
+
+FUNCTION u32 round_to_bfloat(float value) { return BFLOAT_BITS(value, as_uint(value)); }
+
+FUNCTION uint2 to_bfloat16(float4 values) {
+  return MAKE(uint2, round_to_bfloat(values.x) | round_to_bfloat(values.y) << 16,
+              round_to_bfloat(values.z) | round_to_bfloat(values.w) << 16);
+}
+
 #endif
 
 // The built-in minimum and maximum drop a NaN, and may pick either of two zeros.
@@ -101,21 +125,6 @@ FUNCTION uint2 to_float16(float4 values) {
 
 // Arithmetic is on quads of four items. Loops are unrolled so that arrays stay in registers.
 enum { QUADS = INPUT_FORMAT == FLOAT32 ? 1 : 2, PACK = 4 * QUADS };
-
-FUNCTION float4 from_bfloat16(uint2 bits) {
-  return MAKE(float4, as_float(bits.x << 16), as_float(bits.x & 0xffff0000u),
-              as_float(bits.y << 16), as_float(bits.y & 0xffff0000u));
-}
-
-FUNCTION u32 round_to_bfloat(float value) {
-  const u32 bits = as_uint(value);
-  return value != value ? 0x7fc0u : (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
-}
-
-FUNCTION uint2 to_bfloat16(float4 values) {
-  return MAKE(uint2, round_to_bfloat(values.x) | round_to_bfloat(values.y) << 16,
-              round_to_bfloat(values.z) | round_to_bfloat(values.w) << 16);
-}
 
 FUNCTION float4 widen(uint4 pack, int quad) {
   if (INPUT_FORMAT == FLOAT32) {

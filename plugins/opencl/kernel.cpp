@@ -105,7 +105,7 @@ void kernel::set_argument(cl_uint index, const lockstep_argument& argument) {
            " bytes that were given; pass a value of exactly that type");
   };
   cl_mem buffer = argument.memory != nullptr ? argument.memory->get() : nullptr;
-  const void* value = &buffer;
+  const auto* value = static_cast<const void*>(&buffer);
   std::size_t bytes = sizeof(cl_mem);
   if (argument.memory == nullptr && argument.value != nullptr) {
     if (wanted.takes == parameter::kind::buffer) {

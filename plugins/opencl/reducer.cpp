@@ -13,8 +13,9 @@ namespace {
 // One size for all calls, since PoCL compiles a kernel again for each.
 constexpr std::size_t reduction_group = 256;
 
-// From here on, a kernel made for exactly this call is worth a compilation.
-constexpr std::uint64_t items_worth_a_variant = 1 << 18;
+// A kernel made for exactly one kind of call runs up to three times as fast, but takes most of a
+// second to compile. Below this, the launch hides the difference.
+constexpr std::uint64_t items_worth_a_variant = 1 << 15;
 
 plugin::reduction_variant variant_for(const lockstep_reduction& call) {
   if (call.items >= items_worth_a_variant) return plugin::reduction_variant::exactly(call);
