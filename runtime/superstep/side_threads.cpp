@@ -31,7 +31,7 @@ void side_threads::post(const std::string& device, std::function<void()> job) {
   squad& own = squads_[device];
   if (own.jobs.size() >= own.idle && own.threads.size() < most_threads_per_device) {
     try {
-      own.threads.emplace_back([this, &own] { workers_.as_outsider([&] { serve(own); }); });
+      own.threads.emplace_back([this, &own] { workers_.beside_workers([&] { serve(own); }); });
       ++own.idle;
     } catch (const std::system_error& refusal) {
       if (own.threads.empty()) {

@@ -14,7 +14,7 @@
 
 namespace lockstep::detail {
 
-/// Unpinned threads for nodes that spend their time waiting for a device. Each device has its own,
+/// Threads for nodes that spend their time waiting for a device. Each device has its own,
 /// started as they are needed, so a slow one holds up no other.
 class side_threads {
  public:

@@ -47,6 +47,17 @@ void pinning::let_roam(std::optional<scoped_pin>& pin) {
   pin_to(pin, cpus);
 }
 
+void pinning::keep_aside(std::optional<scoped_pin>& pin) {
+  cpu_set taken;
+  for (const cpu& each : places_.cpus()) taken.add(each.id);
+  cpu_set spare;
+  for (const cpu& each : places_.machine().cpus()) {
+    if (!taken.contains(each.id)) spare.add(each.id);
+  }
+  if (!pins_helpers_ || spare.size() == 0) return let_roam(pin);
+  pin_to(pin, spare);
+}
+
 void pinning::pin_helper(std::optional<scoped_pin>& pin, std::size_t worker) {
   if (!pins_helpers_) return let_roam(pin);
   cpu_set cpus;

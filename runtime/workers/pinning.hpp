@@ -28,6 +28,10 @@ class pinning {
   /// Lets a new thread use all the usable CPUs, and not just that of the thread that started it.
   void let_roam(std::optional<scoped_pin>& pin);
 
+  /// The same, but only those without a worker, if there are any. Linux may wake a thread on a busy
+  /// CPU beside an idle one, and leave it waiting there for milliseconds.
+  void keep_aside(std::optional<scoped_pin>& pin);
+
   /// Pins the caller as worker 0 for as long as `pin` lives. One caller at a time.
   void pin_caller(std::optional<scoped_pin>& pin, bool is_long_call);
 

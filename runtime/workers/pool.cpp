@@ -179,6 +179,13 @@ void pool::as_outsider(function_ref<void()> body) {
   body();
 }
 
+void pool::beside_workers(function_ref<void()> body) {
+  std::optional<scoped_pin> pin;
+  pins_.keep_aside(pin);
+  const scoped_value member(this_member, {nullptr, 0, false});
+  body();
+}
+
 std::optional<std::size_t> pool::this_worker() const noexcept {
   if (this_member.workers != this) return std::nullopt;
   return this_member.index;

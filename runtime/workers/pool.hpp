@@ -88,6 +88,9 @@ class pool {
   /// never queues for a runtime, because the run that it belongs to is waiting for it.
   void as_outsider(function_ref<void()> body);
 
+  /// The same for a thread that must wake promptly while the workers are busy.
+  void beside_workers(function_ref<void()> body);
+
   /// Runs `body` on the calling thread, after any calls ahead of it.
   void call(length expected, function_ref<void(access)> body);
 

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <atomic>
+#include <iterator>
 #include <latch>
 #include <random>
 #include <stop_token>
@@ -43,6 +45,21 @@ TEST_CASE_METHOD(with_mock, "a running device holds no worker") {
   step.task("host", meet);
   step.run();
   CHECK(all_running.try_wait());
+}
+
+TEST_CASE_METHOD(with_mock, "side threads keep off the workers' CPUs if there are others") {
+  const std::vector<unsigned> all = own_cpus();
+  runtime rt({.workers = 1});
+  std::vector<unsigned> of_worker;
+  std::vector<unsigned> of_side_thread;
+  superstep step(rt);
+  step.task("host", [&] { of_worker = own_cpus(); });
+  step.on_device("device", device("mock:0"), [&](stream&) { of_side_thread = own_cpus(); });
+  step.run();
+
+  std::vector<unsigned> spare;
+  std::ranges::set_difference(all, of_worker, std::back_inserter(spare));
+  CHECK(of_side_thread == (spare.empty() ? all : spare));
 }
 
 TEST_CASE_METHOD(with_mock, "device nodes follow each other while every worker is busy") {
