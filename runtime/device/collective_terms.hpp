@@ -11,6 +11,7 @@ namespace lockstep::detail {
 struct device_offer {
   const device_request& asked;
   device_order order;
+  region on_host = {};  ///< The input and then the result, in a call that is done there.
 };
 
 /// Throws `error` for a bad root, size, overlap or mix of places.

@@ -9,7 +9,7 @@ namespace {
 
 // A chunk must take much longer than the 10 µs or so that queueing it and waiting for it cost,
 // while the first download and the last upload overlap with nothing.
-constexpr std::size_t smallest_chunk = 256 << 10;
+constexpr std::size_t smallest_chunk = 1 << 20;
 constexpr std::size_t largest_chunk = 4 << 20;
 constexpr std::size_t wanted_chunks = 16;
 

@@ -3,6 +3,9 @@
 // A reduction gives each rank a slice, which it takes from all the inputs and combines where its
 // buffers are. An `all_reduce` then has a second round, in which it pulls the others' slices. A
 // large broadcast does likewise, so that the root's link carries the data only once.
+//
+// Between devices with no direct path, those two rounds wait for a device four times. So a short
+// `all_reduce` is done on the host, for one download and one upload.
 
 #include <algorithm>
 #include <list>
@@ -28,6 +31,15 @@ namespace {
 // Slices are multiples of this, because a smaller copy takes no less time.
 constexpr std::size_t slice_unit = 64 << 10;
 
+// An `all_reduce` on the host overlaps nothing. Up to this length, that costs less than the waits.
+constexpr std::size_t most_bytes_for_the_host = 2 << 20;
+
+bool may_connect(const device& one, const device& other) {
+  const lockstep_plugin& api = detail::device_access::of(one).api();
+  return one == other ||
+         (&api == &detail::device_access::of(other).api() && api.connect != nullptr);
+}
+
 region slice_of(const region& whole, std::size_t index, std::size_t count) {
   const range units = detail::even_part((whole.bytes + slice_unit - 1) / slice_unit, count, index);
   const std::size_t start = std::min(units.start() * slice_unit, whole.bytes);
@@ -48,6 +60,7 @@ struct device_group::state {
     }
     switch (own.shape) {
       case pattern::all_reduce:
+        if (suits_the_host(own)) return all_reduce_on_host(round, self);
         if (round == 0) {
           reduce(
               own, [&](const region& all) { return slice_of(all, self, requests.size()); },
@@ -79,6 +92,43 @@ struct device_group::state {
           if (queue == nullptr) return reduce_on_host(own.call, inputs, part.host, room);
           queue->reduce(inputs, part, {own.call.numbers, own.call.code});
         });
+  }
+
+  bool suits_the_host(const device_request& own) const {
+    if (own.in.bytes == 0 || own.in.bytes > most_bytes_for_the_host) return false;
+    const region* first = nullptr;
+    return std::ranges::any_of(requests, [&](const device_request* each) {
+      if (!each->in.is_on_device) return false;
+      if (first == nullptr) first = &each->in;
+      return !may_connect(first->where(), each->in.where());
+    });
+  }
+
+  /// Three rounds: all download, each combines a slice for all, and all upload.
+  bool all_reduce_on_host(std::size_t round, std::size_t self) {
+    const device_request& own = *requests[self];
+    region& on_host = offers[self]->on_host;
+    if (round == 0) {
+      on_host = own.out.is_on_device ? pinned_room_for(own.out) : own.out;
+      moves.assign(1, {own.in, on_host});
+    } else if (round == 1) {
+      for (const device_offer* each : offers) {
+        sources.push_back(slice_of(each->on_host, self, offers.size()));
+      }
+      reduce_on_host(own.call, sources, sources[self].host, room);
+      for (const region& each : sources) moves.push_back({sources[self], each});
+    } else {
+      moves.assign(1, {on_host, own.out});
+    }
+    conveyor_to(moves.front().to).carry(moves);
+    return round < 2;
+  }
+
+  region pinned_room_for(const region& data) {
+    if (pinned.bytes < data.bytes || pinned.where() != data.where()) {
+      pinned = detail::allocate_pinned(data.where(), data.bytes, 1);
+    }
+    return pinned.part(0, data.bytes);
   }
 
   /// Every rank but `without` has its slice of the result in its output.
@@ -152,8 +202,10 @@ struct device_group::state {
   std::list<conveyor> conveyors;
   std::optional<detail::clique> native;
   detail::byte_buffer room;
+  region pinned;
 
   // These last for one call.
+  std::vector<device_offer*> offers;
   std::vector<const device_request*> requests;
   std::vector<region> sources;
   std::vector<conveyor::move> moves;
@@ -170,11 +222,13 @@ void device_group::take_part(const device_request& asked) {
   device_offer own{asked, state_->order};
   place_->confer(asked.call, asked.site, &own, [&](std::size_t round, auto offer_of) {
     if (round == 0) {
+      state_->offers.clear();
       state_->requests.clear();
       for (std::size_t id = 0; id < place_->size(); ++id) {
-        const auto& theirs = *static_cast<const device_offer*>(offer_of(id));
+        auto& theirs = *static_cast<device_offer*>(offer_of(id));
         detail::check_agreement(*static_cast<const device_offer*>(offer_of(0)), theirs, id,
                                 *place_);
+        state_->offers.push_back(&theirs);
         state_->requests.push_back(&theirs.asked);
       }
     }

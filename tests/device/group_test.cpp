@@ -79,14 +79,14 @@ TEST_CASE_METHOD(with_mock, "device collectives give the CPU's bits, wherever th
 
 TEST_CASE_METHOD(with_mock, "long device collectives go through many chunks and slices") {
   runtime rt({.workers = 2});
-  CHECK(differences<float>(rt, {"mock:0", "cpu", "mock:1"}, 270'001, sum) == 0);
+  CHECK(differences<float>(rt, {"mock:0", "cpu", "mock:1"}, 800'001, sum) == 0);
 }
 
 #ifdef LOCKSTEP_HAS_OPENCL
 TEST_CASE("two OpenCL devices, a host device and a CPU rank reduce to the CPU's bits") {
   runtime rt({.workers = 2});
   const places where{"opencl:0", "cpu", "opencl:1", "host:0"};
-  CHECK(differences<float>(rt, where, 70'001, sum) == 0);
+  CHECK(differences<float>(rt, where, 140'001, sum) == 0);
   CHECK(differences<float16>(rt, where, 1001, mean) == 0);
   CHECK(differences<bfloat16>(rt, where, 1001, product) == 0);
 }
@@ -154,8 +154,12 @@ TEST_CASE_METHOD(with_mock, "whichever call fails, the error names a device and 
   const auto ranks = [&] {
     const places where{"mock:0", "cpu", "mock:1"};
     rt.run(3, [&](rank& self) {
-      placed_buffer<float> data(where[self.id()], std::vector<float>(40'000));
-      data.visit([&](const auto& part) { device_group(self).all_reduce(part(0, 40'000), sum); });
+      placed_buffer<float> data(where[self.id()], std::vector<float>(530'000));
+      data.visit([&](const auto& part) {
+        device_group all(self);
+        all.all_reduce(part(0, 100), sum);  // on the host
+        all.all_reduce(part(0, 530'000), sum);
+      });
     });
   };
   const auto nodes = [&] {
