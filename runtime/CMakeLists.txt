@@ -14,6 +14,10 @@ set(number_sources
 # Options of their own also keep them out of unity builds, which Highway's files cannot join.
 set_source_files_properties(${number_sources} collective/kernels.cpp PROPERTIES
                             COMPILE_OPTIONS "-ffp-contract=off;-fno-fast-math")
+# With a check on every access, optimising its hundreds of kernels takes longer than the tests do.
+if(LOCKSTEP_SANITIZE MATCHES "address")
+  set_property(SOURCE collective/kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -O0)
+endif()
 
 include(device/core.cmake)
 

@@ -7,14 +7,10 @@ set(CMAKE_UNITY_BUILD ON)
 # For the unity sources that clang-tidy is run on.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
-add_library(lockstep_test_main STATIC support/main.cpp)
-target_include_directories(lockstep_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lockstep_test_main PUBLIC Catch2::Catch2 lockstep::lockstep)
-# Catch2 itself is slow to optimise and gains nothing from it.
-target_compile_options(lockstep_test_main PRIVATE -O0)
+add_subdirectory(support)
 
 # One Catch2 program, run as one test. Labelled outside-data, it is skipped unless
-# LOCKSTEP_TEST_DATA is set.
+# LOCKSTEP_TEST_DATA is set. Give it compile options only with DISABLE_PRECOMPILE_HEADERS.
 function(lockstep_test name)
   cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
   add_executable(test_${name} ${test_SOURCES})
@@ -24,15 +20,18 @@ function(lockstep_test name)
     target_compile_definitions(test_${name} PRIVATE LOCKSTEP_TEST_SANITIZED)
   endif()
   target_compile_options(test_${name} PRIVATE -O1)
+  target_precompile_headers(test_${name} REUSE_FROM lockstep_test_headers)
   lockstep_warnings(test_${name})
 
   if("outside-data" IN_LIST test_LABELS)
-    add_test(NAME ${name} COMMAND sh -c [[test -n "$LOCKSTEP_TEST_DATA" || exit 77; exec "$0"]]
+    # Catch2's exit status counts failures, and 77 of them must not read as a skip.
+    add_test(NAME ${name} COMMAND sh -c [[test -n "$LOCKSTEP_TEST_DATA" || exit 77; "$0" || exit 1]]
                                   $<TARGET_FILE:test_${name}>)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   else()
     add_test(NAME ${name} COMMAND test_${name})
   endif()
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS "${test_LABELS}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "${test_LABELS}")
 endfunction()
 
 # The runtime's tests may look at its private headers.
@@ -70,10 +69,14 @@ lockstep_test(workers SOURCES workers/guest_test.cpp workers/pinning_test.cpp LI
 lockstep_test(superstep SOURCES superstep/graph_test.cpp LIBRARIES lockstep_internals)
 lockstep_test(fused_arithmetic SOURCES collective/fused_arithmetic_test.cpp)
 target_compile_options(test_fused_arithmetic PRIVATE -O2 -march=native -ffp-contract=fast)
+set_target_properties(test_fused_arithmetic PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 # It looks at which CPUs other runtimes have claimed.
 set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 
 add_subdirectory(numbers)
+if(TARGET plugin_opencl)
+  add_subdirectory(opencl)
+endif()
 if(TARGET lockstep::graph)
   add_subdirectory(graph)
 endif()

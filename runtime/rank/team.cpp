@@ -79,6 +79,7 @@ void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
   });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the wait in `finish` is not one that unwinds
 void team::work(std::size_t worker, function_ref<void(rank&)> body) noexcept {
   const range own = even_part(ranks_.size(), crews_, worker);
   std::optional<fiber_scheduler> fibers;

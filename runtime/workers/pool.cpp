@@ -19,14 +19,14 @@ constexpr auto attention_span = std::chrono::microseconds(30);
 
 constexpr std::uint64_t news_per_serial = 2;
 
-struct membership {
+struct affiliation {
   const pool* workers = nullptr;
   std::size_t index = 0;
   bool may_queue = true;
   bool is_nested = false;
 };
 
-constinit thread_local membership this_member;
+constinit thread_local affiliation this_member;
 
 crowding crowding_in(const layout& places) {
   const topology& machine = places.machine();

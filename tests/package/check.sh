@@ -43,7 +43,8 @@ if [ -d "$build/plugins" ] && [ -e "$build/bin/lockstep" ]; then
   LOCKSTEP_PLUGIN_PATH=$work/mine moved/bin/lockstep devices --check mine:0 host:0
 fi
 
-cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source" -DCMAKE_UNITY_BUILD=ON
+cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source" -DCMAKE_UNITY_BUILD=ON \
+  -DCMAKE_UNITY_BUILD_BATCH_SIZE=40
 cmake --build fetched
 fetched/plain
 test -z "$(find fetched/_deps -type d \( -name tests -o -name apps -o -name bench \))"
