@@ -19,14 +19,14 @@ constexpr auto attention_span = std::chrono::microseconds(30);
 
 constexpr std::uint64_t news_per_serial = 2;
 
-struct membership {
+struct affiliation {
   const pool* workers = nullptr;
   std::size_t index = 0;
   bool may_queue = true;
   bool is_nested = false;
 };
 
-constinit thread_local membership this_member;
+constinit thread_local affiliation this_member;
 
 crowding crowding_in(const layout& places) {
   const topology& machine = places.machine();
@@ -175,6 +175,13 @@ void pool::call(length expected, function_ref<void(access)> body) {
 void pool::as_outsider(function_ref<void()> body) {
   std::optional<scoped_pin> pin;
   pins_.let_roam(pin);
+  const scoped_value member(this_member, {nullptr, 0, false});
+  body();
+}
+
+void pool::beside_workers(function_ref<void()> body) {
+  std::optional<scoped_pin> pin;
+  pins_.keep_aside(pin);
   const scoped_value member(this_member, {nullptr, 0, false});
   body();
 }
