@@ -168,6 +168,8 @@ TEST_CASE("a damaged log is refused, with the place and the cause") {
     CHECK(refused.status == 1);
     CHECK_THAT(refused.err, says(cause));
   }
+  sh.write("long.log", std::string(100'000, '#'));
+  CHECK_THAT(sh.rl("train CartPole-v1 --replay long.log").err, says("line 1: it is too long"));
 }
 
 TEST_CASE("rl eval loads no shared object but the very one that was trained on") {

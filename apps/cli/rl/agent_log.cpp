@@ -22,6 +22,8 @@ using event_kind = rl::agent_event::kind;
 
 constexpr std::string_view log_signature = "lockstep-agent-log";
 constexpr std::uint64_t log_version = 1;
+/// So that a file of another kind is not read whole in search of a line's end.
+constexpr std::size_t longest_line = 1 << 16;
 
 const std::map<std::string, event_kind>& agent_verbs() {
   static const std::map<std::string, event_kind> verbs{{"joined", event_kind::joined},
@@ -38,7 +40,7 @@ std::string line_of(const rl::agent_event& event) {
     if (kind == event.what) line += " " + verb;
   }
   if (event.what == event_kind::cut_short) line += fmt::format(" {}", event.steps);
-  if (event.what == event_kind::failed) line += " " + printable(event.reason);
+  if (event.what == event_kind::failed) line += " " + printable(event.reason.substr(0, 1000));
   return line + "\n";
 }
 
@@ -163,13 +165,18 @@ agent_log agent_log::read(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   log_parser parser;
   std::size_t number = 0;
-  for (std::string line; std::getline(stream, line);) {
+  for (std::string line(longest_line, '\0'); stream.getline(line.data(), longest_line);) {
     ++number;
+    const auto length = static_cast<std::size_t>(stream.gcount()) - (stream.eof() ? 0 : 1);
     try {
-      parser.take(log_line(line));
+      parser.take(log_line({line.data(), length}));
     } catch (const error& fault) {
       throw error(fmt::format("{}, line {}: {}", file.string(), number, fault.what()));
     }
+  }
+  if (stream.gcount() > 0) {
+    throw error(
+        fmt::format("{}, line {}: it is too long for an agents' log", file.string(), number + 1));
   }
   if (!stream.eof()) {
     throw error(

@@ -52,10 +52,10 @@ std::string svg_path(std::string_view data, std::string_view stroke) {
 }
 
 struct svg_plot {
-  axis steps;
+  double last_step;
   axis returns;
 
-  double x(double step) const { return plot_left + steps.share(step) * (plot_right - plot_left); }
+  double x(double step) const { return plot_left + step / last_step * (plot_right - plot_left); }
   double y(double value) const {
     return plot_bottom - returns.share(value) * (plot_bottom - plot_top);
   }
@@ -68,7 +68,8 @@ struct svg_plot {
                       i == 0 ? R"(stroke="#8c959f")" : R"(stroke="#e6e9ed")");
       svg += svg_label(plot_left - 10, level + 4, "end", fmt::format("{:.6g}", returns.tick(i)));
     }
-    for (int i = 0; i <= steps.intervals; ++i) {
+    const axis steps(0, last_step, 6);
+    for (int i = 0; steps.tick(i) <= last_step; ++i) {
       const double place = x(steps.tick(i));
       svg += svg_path(fmt::format("M{:.1f} {}v5", place, plot_bottom), R"(stroke="#8c959f")");
       svg += svg_label(place, plot_bottom + 21, "middle", abbreviated(steps.tick(i)));
@@ -100,9 +101,9 @@ std::string svg_key(double x, std::string_view stroke, std::string_view meaning)
 }  // namespace
 
 std::string as_svg(const learning_curve& curve, std::string_view title, std::string_view subtitle) {
-  const svg_plot plot{.steps = {0, std::max(curve.steps(), 6.0), 6},
+  const svg_plot plot{.last_step = std::max(curve.steps(), 6.0),
                       .returns = axis::of_returns(curve.points(), 5)};
-  const std::string heading = xml_text(title, 48);
+  const std::string heading = xml_text(title, 40);
   std::string svg = fmt::format("{}<title>{}</title>\n", svg_opening, heading);
   svg += svg_label(plot_left, 40, "start", heading,
                    R"( font-size="21" font-weight="600" fill="#1f2328")");
