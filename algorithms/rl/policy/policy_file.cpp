@@ -33,7 +33,7 @@ std::string listed(std::span<const float> numbers) {
 }
 
 /// The metadata that decides how the policy acts.
-std::map<std::string, std::string> description(const policy& learnt) {
+std::map<std::string, std::string> acting_metadata(const policy& learnt) {
   const spaces& shape = learnt.spaces;
   return {
       {"activation", learnt.actor_shape.activation == learn::activation::relu ? "relu" : "tanh"},
@@ -49,7 +49,7 @@ std::map<std::string, std::string> description(const policy& learnt) {
 std::string checksum(const policy& learnt) {
   digest all;
   all.add(learnt.hash());
-  for (const auto& [key, value] : description(learnt)) all.add(value);
+  for (const auto& [key, value] : acting_metadata(learnt)) all.add(value);
   return all.hexadecimal();
 }
 
@@ -211,7 +211,7 @@ void policy::save(const std::filesystem::path& file) const {
     throw error("cannot write " + file.string() + ": " + fault.what());
   }
   safetensors_writer out;
-  out.metadata = description(*this);
+  out.metadata = acting_metadata(*this);
   out.metadata.insert({{"kind", policy_kind},
                        {"version", std::to_string(policy_version)},
                        {"environment", environment},

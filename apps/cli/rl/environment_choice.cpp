@@ -22,7 +22,7 @@ bool names_a_file(const std::string& name) {
 
 /// The fewest edits that make `typed` a beginning of `name`, whatever the case.
 std::size_t edits_to_prefix(std::string_view typed, std::string_view name) {
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
   std::vector<std::size_t> edits(name.size() + 1);
   std::iota(edits.begin(), edits.end(), 0);
   for (const char letter : typed) {

@@ -20,9 +20,9 @@ void list_as_json() {
                       {"choices", world.spaces.choices},
                       {"low", world.spaces.low},
                       {"high", world.spaces.high},
-                      {"defaults", json_of(rl::tuned_options(world.name))}});
+                      {"defaults", settings_json(rl::tuned_options(world.name))}});
   }
-  const json all{{"environments", worlds}, {"defaults", json_of(rl::ppo_options())}};
+  const json all{{"environments", worlds}, {"defaults", settings_json(rl::ppo_options())}};
   fmt::print("{}\n", all.dump());
 }
 

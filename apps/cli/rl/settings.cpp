@@ -136,7 +136,7 @@ std::string setting::word(const ppo_options& options) const {
 
 std::span<const setting> all_settings() { return setting_table; }
 
-json json_of(const ppo_options& options) {
+json settings_json(const ppo_options& options) {
   json object;
   for (const setting& each : all_settings()) {
     std::string key(each.name);

@@ -37,7 +37,7 @@ struct setting {
 
 std::span<const setting> all_settings();
 
-nlohmann::ordered_json json_of(const rl::ppo_options& options);
+nlohmann::ordered_json settings_json(const rl::ppo_options& options);
 
 /// The settings that the command line gave. They wait here until the environment, and so the
 /// defaults, are known.

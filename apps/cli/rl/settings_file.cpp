@@ -27,7 +27,7 @@ std::string settings_text(const rl::environment& world, const std::optional<shar
       {"environment", world.name},
       {"shared_object", origin ? json{{"path", origin->path}, {"stamp", origin->stamp}} : json()},
       {"own_threads", world.blocks},
-      {"settings", json_of(options)}};
+      {"settings", settings_json(options)}};
   return all.dump(2, ' ', false, json::error_handler_t::replace) + "\n";
 }
 

@@ -83,7 +83,7 @@ std::string train_report::json_text() const {
       {"stopped", was_stopped()},
       {"replay_matches", logged_hash ? json(is_faithful()) : json()},
       {"workers", workers},
-      {"settings", json_of(log.options)}};
+      {"settings", settings_json(log.options)}};
   return all.dump(2, ' ', false, json::error_handler_t::replace) + "\n";
 }
 
