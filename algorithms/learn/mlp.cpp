@@ -36,11 +36,11 @@ struct stage : detail::layer {
 
 }  // namespace
 
-struct mlp_pass::state {
+struct alignas(detail::line_pair) mlp_pass::state {
   const detail::kernel_set& kernels = detail::kernels();
   learn::activation activation = activation::tanh;
   std::size_t most_rows = 0;
-  std::vector<stage> stages;
+  std::vector<stage, detail::line_allocator<stage>> stages;
   line_vector deltas;           // What a layer is given on the way back,
   line_vector next_deltas;      // and what it gives to the layer below.
   line_vector narrow_gradient;  // dWᵀ of a narrow layer.

@@ -51,11 +51,11 @@ inline bool all_nan(std::span<const float> values) {
 
 /// The greatest difference, each relative to 1 + |wanted|. A NaN or a wrong size gives infinity.
 inline double worst_error(std::span<const float> found, std::span<const double> wanted) {
-  if (found.size() != wanted.size()) return infinity;
+  if (found.size() != wanted.size()) return HUGE_VAL;
   double worst = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
     const double error = std::abs(found[i] - wanted[i]) / (1 + std::abs(wanted[i]));
-    if (std::isnan(error)) return infinity;
+    if (std::isnan(error)) return HUGE_VAL;
     worst = std::max(worst, error);
   }
   return worst;

@@ -6,22 +6,30 @@
 
 namespace lockstep::learn::detail {
 
+/// Two cache lines, which some cores fetch together.
+inline constexpr std::size_t line_pair = 128;
+
+/// Gives out whole lines, so that no vector load straddles two and no other thread's data shares
+/// one.
 template <class T>
 struct line_allocator {
   using value_type = T;
-  static constexpr std::align_val_t line{64};
 
   line_allocator() = default;
-  template <class U>
-  explicit line_allocator(const line_allocator<U>&) noexcept {}
+  template <class Other>
+  line_allocator(const line_allocator<Other>& /*other*/) noexcept {}
 
-  T* allocate(std::size_t count) { return static_cast<T*>(operator new(count * sizeof(T), line)); }
-  void deallocate(T* memory, std::size_t) noexcept { operator delete(memory, line); }
+  T* allocate(std::size_t count) {
+    const std::size_t bytes = (count * sizeof(T) + line_pair - 1) / line_pair * line_pair;
+    return static_cast<T*>(::operator new(bytes, std::align_val_t{line_pair}));
+  }
+  void deallocate(T* items, std::size_t /*count*/) noexcept {
+    ::operator delete(items, std::align_val_t{line_pair});
+  }
 
-  friend bool operator==(line_allocator, line_allocator) = default;
+  bool operator==(const line_allocator&) const = default;
 };
 
-/// Floats that start a cache line, so that no vector of them straddles two.
 using line_vector = std::vector<float, line_allocator<float>>;
 
 }  // namespace lockstep::learn::detail
