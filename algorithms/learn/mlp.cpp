@@ -25,18 +25,18 @@ using detail::line_vector;
 // turned to run along its inputs.
 constexpr std::size_t least_wide_outputs = 8;
 
-struct stage : detail::layer {
-  bool first = false;
-  bool last = false;
-  bool narrow = false;
-  line_vector results = {};
-  line_vector transposed = {};  // Wᵀ, made when first needed after each `use`.
-  bool transposed_is_stale = true;
-};
-
 }  // namespace
 
 struct alignas(detail::line_pair) mlp_pass::state {
+  struct stage : detail::layer {
+    bool first = false;
+    bool last = false;
+    bool narrow = false;
+    line_vector results = {};
+    line_vector transposed = {};  // Wᵀ, made when first needed after each `use`.
+    bool transposed_is_stale = true;
+  };
+
   const detail::kernel_set& kernels = detail::kernels();
   learn::activation activation = activation::tanh;
   std::size_t most_rows = 0;
@@ -146,7 +146,7 @@ mlp_pass::mlp_pass(const mlp_shape& shape, std::size_t most_rows)
   self.most_rows = most_rows;
   const std::vector<detail::layer> layers = detail::layers_of(shape);
   for (const detail::layer& layer : layers) {
-    stage& added = self.stages.emplace_back(stage{layer});
+    state::stage& added = self.stages.emplace_back(state::stage{layer});
     added.first = &layer == &layers.front();
     added.last = &layer == &layers.back();
     added.narrow = added.last && layer.outputs < least_wide_outputs;
@@ -169,7 +169,7 @@ void mlp_pass::use(std::span<const float> parameters) {
   detail::check_size("the parameters", parameters.size(), self.stages.back().stop());
   self.parameters = parameters.data();
   self.forwarded_rows.reset();
-  for (stage& layer : self.stages) layer.transposed_is_stale = true;
+  for (state::stage& layer : self.stages) layer.transposed_is_stale = true;
 }
 
 std::span<const float> mlp_pass::forward(std::span<const float> inputs) {
@@ -181,7 +181,7 @@ std::span<const float> mlp_pass::forward(std::span<const float> inputs) {
   self.forwarded_rows = rows;
 
   const float* x = inputs.data();
-  for (stage& layer : self.stages) {
+  for (state::stage& layer : self.stages) {
     self.forward(layer, x, rows);
     x = layer.results.data();
   }
@@ -200,7 +200,7 @@ void mlp_pass::backward(std::span<const float> output_gradients, std::span<float
 
   const float* delta = output_gradients.data();
   for (std::size_t index = self.stages.size(); index-- > 0;) {
-    stage& layer = self.stages[index];
+    state::stage& layer = self.stages[index];
     const float* const x = layer.first ? self.inputs : self.stages[index - 1].results.data();
     self.write_gradient(layer, x, delta, rows, gradient.data());
     if (finished) finished({layer.start, layer.stop()});
