@@ -3,7 +3,9 @@ project(lockstep VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A bulk-synchronous runtime for multicore machines")
 
 # As a subproject, only the runtime library is built unless more is asked for.
-option(LOCKSTEP_BUILD_ALGORITHMS "Build the graph library" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_BUILD_ALGORITHMS "Build the graph and learning libraries" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(LOCKSTEP_BUILD_GRAPH "Build the graph library" ON LOCKSTEP_BUILD_ALGORITHMS OFF)
 option(LOCKSTEP_BUILD_PLUGINS "Build the device plug-ins" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_APPS "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -24,7 +26,7 @@ endif()
 add_subdirectory(runtime)
 
 lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)
-lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_ALGORITHMS
+lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_GRAPH
               PACKAGES ZLIB HEADERS Random123/philox.h)
 lockstep_part(algorithms/learn IF LOCKSTEP_BUILD_ALGORITHMS
               PACKAGES nlohmann_json HEADERS Random123/philox.h)

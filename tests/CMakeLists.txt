@@ -52,6 +52,9 @@ set_tests_properties(sync rank dynamic collectives loop PROPERTIES RUN_SERIAL ON
 if(TARGET plugins)
   add_subdirectory(device)
 endif()
+if(TARGET lockstep::rl)
+  add_subdirectory(rl)
+endif()
 
 # The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that
 # was built without it.
@@ -82,9 +85,6 @@ if(TARGET lockstep::graph)
 endif()
 if(TARGET lockstep::learn)
   add_subdirectory(learn)
-endif()
-if(TARGET lockstep::rl)
-  add_subdirectory(rl)
 endif()
 if(TARGET plugin_cuda)
   add_subdirectory(cuda)

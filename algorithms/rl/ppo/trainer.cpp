@@ -2,7 +2,9 @@
 // learn, and rank 0 keeps the books in between.
 
 #include <array>
+#include <atomic>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -19,7 +21,7 @@ namespace lockstep::rl {
 namespace {
 
 // An allocation that is too large may well succeed, and the process be killed once it is filled.
-const ppo_options& checked(const ppo_options& options, const environment& world) {
+ppo_options checked(const ppo_options& options, const environment& world) {
   options.validate();
   world.spaces.validate();
   if (!world.make) throw error("the environment " + world.name + " has no `make`");

@@ -252,10 +252,10 @@ TEST_CASE("evaluation plays each instance's first episode, and averages over its
   rl::actor greedy(untrained.policy());
   const std::vector<float> seen(100, 1.0F);
   std::vector<std::uint8_t> allowed(200, 1);
-  allowed[2 * 98] = allowed[2 * 99 + 1] = 0;
+  allowed[196] = allowed[199] = 0;
   CHECK(greedy.act(seen, allowed)[98] == 1);
   CHECK(greedy.act(seen, allowed)[99] == 0);
-  allowed[2 * 99] = 0;
+  allowed[198] = 0;
   CHECK_THROWS_WITH(greedy.act(seen, allowed), "row 99 allows no choice");
   CHECK_THROWS_WITH(greedy.act(std::vector<float>{NAN}), says("NaN"));
 }
