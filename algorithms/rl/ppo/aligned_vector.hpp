@@ -1,34 +1,14 @@
 #pragma once
 
-#include <cstddef>
-#include <new>
 #include <vector>
+
+#include <lockstep/learn/detail/line_vector.hpp>
 
 namespace lockstep::rl::detail {
 
-/// Two cache lines, which some cores fetch together.
-inline constexpr std::size_t line_pair = 128;
+using learn::detail::line_pair;
 
 template <class T>
-struct line_allocator {
-  using value_type = T;
-
-  line_allocator() = default;
-  template <class Other>
-  line_allocator(const line_allocator<Other>& /*other*/) noexcept {}
-
-  T* allocate(std::size_t count) {
-    const std::size_t bytes = (count * sizeof(T) + line_pair - 1) / line_pair * line_pair;
-    return static_cast<T*>(::operator new(bytes, std::align_val_t{line_pair}));
-  }
-  void deallocate(T* items, std::size_t /*count*/) noexcept {
-    ::operator delete(items, std::align_val_t{line_pair});
-  }
-  bool operator==(const line_allocator&) const = default;
-};
-
-/// On cache lines of its own: no vector load straddles two, and no other worker's data shares one.
-template <class T>
-using aligned_vector = std::vector<T, line_allocator<T>>;
+using aligned_vector = std::vector<T, learn::detail::line_allocator<T>>;
 
 }  // namespace lockstep::rl::detail
