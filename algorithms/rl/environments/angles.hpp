@@ -21,22 +21,27 @@ inline double wrapped(double angle) noexcept {
   return angle - 2 * pi * turns;
 }
 
-/// 1/first! - y/(first + 2)! + y^2/(first + 4)! - ..., to ten terms.
-template <int First>
-inline double taylor_series(double y) noexcept {
-  constexpr std::array<double, 10> c = [] {
-    std::array<double, 10> terms{1};
-    for (std::size_t i = 1; i < terms.size(); ++i) {
-      const double n = First + 2 * static_cast<double>(i);
-      terms[i] = -terms[i - 1] / (n * (n - 1));
+/// Two series are summed at once, in the lanes of one register.
+using two_lanes = double __attribute__((vector_size(16)));
+
+/// sin(x)/x and cos(x), from y = x^2, by ten terms of their Taylor series.
+inline two_lanes taylor_series(double y) noexcept {
+  static constexpr std::array<double, 20> signed_inverse_factorials = [] {
+    std::array<double, 20> terms{1};
+    for (std::size_t n = 1; n < terms.size(); ++n) {
+      terms[n] = (n % 2 == 0 ? -terms[n - 1] : terms[n - 1]) / static_cast<double>(n);
     }
     return terms;
   }();
+  const auto c = [](std::size_t k) {
+    return two_lanes{signed_inverse_factorials[2 * k + 1], signed_inverse_factorials[2 * k]};
+  };
   // Estrin's grouping: a shorter chain of dependent operations than Horner's.
-  const double y2 = y * y;
-  const double y4 = y2 * y2;
-  return ((c[0] + c[1] * y) + (c[2] + c[3] * y) * y2) +
-         (((c[4] + c[5] * y) + (c[6] + c[7] * y) * y2) + (c[8] + c[9] * y) * y4) * y4;
+  const two_lanes y1{y, y};
+  const two_lanes y2 = y1 * y1;
+  const two_lanes y4 = y2 * y2;
+  return ((c(0) + c(1) * y1) + (c(2) + c(3) * y1) * y2) +
+         (((c(4) + c(5) * y1) + (c(6) + c(7) * y1) * y2) + (c(8) + c(9) * y1) * y4) * y4;
 }
 
 struct sine_and_cosine {
@@ -50,7 +55,8 @@ inline sine_and_cosine sin_cos(double angle) noexcept {
   const double x = angle - pi * (half_turns - rounder);
   const std::uint64_t sign_if_odd = std::bit_cast<std::uint64_t>(half_turns) << 63;
   const double sign = std::bit_cast<double>(std::bit_cast<std::uint64_t>(1.0) | sign_if_odd);
-  return {sign * x * taylor_series<1>(x * x), sign * taylor_series<0>(x * x)};
+  const two_lanes both = two_lanes{sign * x, sign} * taylor_series(x * x);
+  return {both[0], both[1]};
 }
 
 }  // namespace lockstep::rl::detail
