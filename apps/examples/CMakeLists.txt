@@ -6,6 +6,10 @@ foreach(example IN ITEMS conjugate_gradient evolution heat hello sample_sort)
 endforeach()
 
 if(TARGET lockstep::rl)
+  add_executable(couriers couriers.cpp)
+  target_link_libraries(couriers PRIVATE lockstep::rl)
+  lockstep_warnings(couriers)
+
   # It sees only the C header.
   add_library(thermostat MODULE thermostat.c)
   target_include_directories(thermostat PRIVATE ${PROJECT_SOURCE_DIR}/include)

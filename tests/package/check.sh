@@ -44,6 +44,15 @@ if [ -d "$build/plugins" ] && [ -e "$build/bin/lockstep" ]; then
   LOCKSTEP_PLUGIN_PATH=$work/mine moved/bin/lockstep devices --check mine:0 host:0
 fi
 
+if [ -d "$build/algorithms/rl" ]; then
+  # An environment of one's own, in plain C, that sees only the installed header.
+  cp "$source/apps/examples/thermostat.c" .
+  # shellcheck disable=SC2046
+  "$CC" -std=c99 -pedantic-errors -shared -fPIC thermostat.c $(pkg-config --cflags lockstep) \
+    -o thermostat.so
+  found/training ./thermostat.so
+fi
+
 cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source" -DCMAKE_UNITY_BUILD=ON \
   -DCMAKE_UNITY_BUILD_BATCH_SIZE=40
 cmake --build fetched

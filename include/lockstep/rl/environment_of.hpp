@@ -77,12 +77,12 @@ class simulator_of final : public simulator {
 template <class World, class... Arguments>
   requires(single_entity<World> || multi_entity<World>) &&
           std::constructible_from<World, const Arguments&...>
-environment environment_of(description about, Arguments... arguments) {
+environment environment_of(const description& about, Arguments... arguments) {
   static_assert(
       resumable<World> || !(
                               requires { &World::save; } && requires { &World::restore; }),
       "expected std::vector<std::byte> save() const and void restore(std::span<const std::byte>)");
-  return detail::environment_of({.about = std::move(about),
+  return detail::environment_of({.about = about,
                                  .is_single = single_entity<World>,
                                  .can_save = resumable<World>,
                                  .make = [... arguments = std::move(arguments)] {

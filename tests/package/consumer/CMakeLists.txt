@@ -31,3 +31,8 @@ if(TARGET lockstep::rl)
   add_executable(learning learning.cpp)
   target_link_libraries(learning PRIVATE lockstep::rl)
 endif()
+
+if(TARGET lockstep::rl)
+  add_executable(training training.cpp)
+  target_link_libraries(training PRIVATE lockstep::rl)
+endif()
