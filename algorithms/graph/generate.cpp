@@ -158,7 +158,7 @@ csr_graph uniform(runtime& rt, unsigned scale, generate_options options) {
   });
 }
 
-csr_graph grid(runtime& rt, unsigned side, generate_options options) {
+csr_graph lattice(runtime& rt, unsigned side, generate_options options) {
   const std::uint64_t each_way = std::uint64_t{side} * (side - 1);
   return tabulate(rt, std::uint64_t{side} * side, 2 * each_way, options.direction,
                   [&](std::size_t i) {
@@ -186,7 +186,7 @@ csr_graph generate(runtime& rt, std::string_view recipe, generate_options option
   };
   if (family == "kron") return kronecker(rt, size_up_to(largest_scale), options);
   if (family == "uniform") return uniform(rt, size_up_to(largest_scale), options);
-  if (family == "grid") return grid(rt, size_up_to(longest_side), options);
+  if (family == "grid") return lattice(rt, size_up_to(longest_side), options);
   throw bad_recipe("'" + std::string(recipe) +
                    "' is not a recipe; use kron:S or uniform:S for 2^S vertices, or grid:N");
 }
