@@ -154,11 +154,12 @@ TEST_CASE_METHOD(with_mock, "whichever call fails, the error names a device and 
   const auto ranks = [&] {
     const places where{"mock:0", "cpu", "mock:1"};
     rt.run(3, [&](rank& self) {
-      placed_buffer<float> data(where[self.id()], std::vector<float>(530'000));
+      placed_buffer<float> data(where[self.id()], std::vector<float>(40'000));
       data.visit([&](const auto& part) {
         device_group all(self);
-        all.all_reduce(part(0, 100), sum);  // on the host
-        all.all_reduce(part(0, 530'000), sum);
+        all.all_reduce(part(0, 100), sum);
+        all.reduce_scatter(part(0, 30'000), part(30'000, 10'000), sum);
+        all.broadcast(part(0, 40'000), 0);
       });
     });
   };
