@@ -1,5 +1,6 @@
 # Devices, buffers, streams and the conformance suite. They need only the standard library, libdl
-# and a definition of `detail::unpinned`, so that a GPU machine can build them alone.
+# and definitions of `detail::unpinned` and `detail::this_thread`, so that a GPU machine can build
+# them alone.
 set(lockstep_device_core
   device/buffer.cpp
   device/check.cpp

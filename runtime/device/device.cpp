@@ -1,5 +1,9 @@
 // Opening devices, and making programs and kernels on them.
 
+#include <future>
+#include <system_error>
+
+#include <lockstep/detail/wait.hpp>
 #include <lockstep/device.hpp>
 
 #include "device/handles.hpp"
@@ -29,11 +33,24 @@ device_error::cause cause_of(lockstep_status status) noexcept {
   }
 }
 
+// A compiler can need more stack than a fiber has. Other callers keep to their own thread, which
+// may hold the dynamic loader's lock.
+template <class Owned, class Make>
+void create_by_compiler(Owned& object, std::string_view deed, const Make& make) {
+  if (!this_thread.has_fibers) return object.create(deed, make);
+  try {
+    std::async(std::launch::async, [&] { object.create(deed, make); }).get();
+  } catch (const std::system_error& refusal) {
+    device_access::of(object.where())
+        .fail(LOCKSTEP_FAILED, deed, "cannot start a thread: " + refusal.code().message());
+  }
+}
+
 std::shared_ptr<const program_state> compile_on(const device& where, std::uint32_t dialect,
                                                 const std::string& source,
                                                 const std::string& options) {
   auto compiled = std::make_shared<program_state>(where);
-  compiled->create("compile", [&](const auto& api, auto* open, auto** made) {
+  create_by_compiler(*compiled, "compile", [&](const auto& api, auto* open, auto** made) {
     return api.compile(open, dialect, source.c_str(), options.c_str(), made);
   });
   return compiled;
@@ -88,18 +105,19 @@ program device::compile_portable(const std::string& source, const std::string& o
 program device::load(std::span<const std::byte> image) const {
   if (image.empty()) state_->fail(LOCKSTEP_INVALID, "load a program", "the image is empty");
   auto loaded = std::make_shared<detail::program_state>(*this);
-  loaded->create("load a program", [&](const auto& api, auto* /*open*/, auto** made) {
-    return api.load(state_->handle, image.data(), image.size(), made);
-  });
+  detail::create_by_compiler(*loaded, "load a program",
+                             [&](const auto& api, auto* /*open*/, auto** made) {
+                               return api.load(state_->handle, image.data(), image.size(), made);
+                             });
   return program(std::move(loaded));
 }
 
 kernel program::kernel(const std::string& name) const {
   auto found = std::make_shared<detail::kernel_state>(state_, name);
-  found->entry.create("find the kernel \"" + name + '"',
-                      [&](const auto& api, auto* /*open*/, auto** made) {
-                        return api.find_kernel(state_->get(), name.c_str(), made);
-                      });
+  detail::create_by_compiler(found->entry, "find the kernel \"" + name + '"',
+                             [&](const auto& api, auto* /*open*/, auto** made) {
+                               return api.find_kernel(state_->get(), name.c_str(), made);
+                             });
   return lockstep::kernel(std::move(found));
 }
 

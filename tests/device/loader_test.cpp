@@ -49,6 +49,17 @@ std::vector<std::string> failed_checks(const std::string& id, const std::string&
 
 }  // namespace
 
+TEST_CASE_METHOD(with_mock, "a rank on a fiber can compile and load, which take a deep stack") {
+  runtime rt({.workers = 1});
+  std::vector<std::string> refusals;
+  rt.run(2, [&](rank&) {
+    const device gpu("mock:0");
+    mock_kernel(gpu, "add");
+    refusals.push_back(message_of([&] { gpu.compile(""); }));
+  });
+  CHECK_THAT(refusals.at(1), says("mock:0 failed to compile: it has no compiler"));
+}
+
 TEST_CASE("each unusable plug-in has its reason, and the rest load") {
   const plugin_folder folder;
   const fs::path cut = folder.add("cut");

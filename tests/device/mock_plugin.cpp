@@ -178,6 +178,12 @@ lockstep_status collective(lockstep_clique* clique, const lockstep_collective* j
   });
 }
 
+// As a compiler does, it takes more stack than a fiber has.
+[[gnu::noinline]] void descend() {
+  volatile char frames[1 << 20];
+  for (std::size_t at = sizeof frames; at > 0; at -= 1024) frames[at - 1] = 0;
+}
+
 void set_objects(lockstep_plugin& api) {
   api.open = [](uint32_t, lockstep_device** device) -> lockstep_status {
     cpu_set_t mask{};
@@ -195,7 +201,13 @@ void set_objects(lockstep_plugin& api) {
     mock_controls.pinned_bytes += static_cast<std::int64_t>(bytes);
     return make(device, [&] { return host.allocate_pinned(nullptr, bytes, pinned, data); });
   };
+  api.compile = [](lockstep_device* device, uint32_t dialect, const char* source,
+                   const char* options, lockstep_program** made) {
+    descend();
+    return make(device, [&] { return host.compile(nullptr, dialect, source, options, made); });
+  };
   api.load = [](lockstep_device* device, const void* image, size_t bytes, lockstep_program** made) {
+    descend();
     return make(device, [&] { return host.load(nullptr, image, bytes, made); });
   };
   api.find_kernel = [](lockstep_program* program, const char* name, lockstep_kernel** kernel) {
