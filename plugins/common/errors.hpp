@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <exception>
 #include <new>
 #include <stdexcept>
@@ -25,16 +26,27 @@ class failure : public std::runtime_error {
 
 namespace detail {
 
-inline thread_local std::string kept_message;
 inline thread_local const char* latest_message = "";
+inline thread_local bool has_thread_ended = false;
+
+// The destructors of a program's statics can call the plug-in after this one has run.
+struct whole_message {
+  ~whole_message() { has_thread_ended = true; }
+  std::string text;
+};
 
 inline lockstep_status keep(lockstep_status status, const char* message) noexcept {
-  try {
-    kept_message = message;
-    latest_message = kept_message.c_str();
-  } catch (const std::bad_alloc&) {
-    latest_message = "the host has no memory left for the message";
+  if (!has_thread_ended) {
+    try {
+      thread_local whole_message whole;
+      latest_message = whole.text.assign(message).c_str();
+      return status;
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): its start is kept below
+    }
   }
+  thread_local char start[256];
+  std::snprintf(start, sizeof start, "%s", message);
+  latest_message = start;
   return status;
 }
 

@@ -1,9 +1,12 @@
+#include <memory>
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include <lockstep/stream.hpp>
 
 #include "mock.hpp"
+#include "support/threads.hpp"
 
 namespace lockstep::test {
 
@@ -109,5 +112,22 @@ TEST_CASE_METHOD(with_mock, "a stream refuses bad arguments, and does nothing fo
   work.launch(add, grid::covering(0), empty, 1);
   CHECK(mock.queued_work == 0);
 }
+
+#ifdef LOCKSTEP_HAS_OPENCL
+// A program's statics are destroyed after the main thread's thread-locals, too.
+TEST_CASE("a plug-in can fail after its thread-locals have been destroyed") {
+  const device gpu("opencl:0");
+  const auto refusal_of = [&](std::size_t bytes) {
+    return message_of([&] { device_buffer<char>(gpu, bytes); });
+  };
+  std::string message;
+  std::thread([&] {
+    thread_local const std::shared_ptr<void> destroyed_last(
+        nullptr, [&](void*) { message = refusal_of(1'000'000'000'000'000'000); });
+    refusal_of(1'000'000'000'000'000);
+  }).join();
+  CHECK_THAT(message, says("cannot allocate 1000000000000000000 bytes"));
+}
+#endif
 
 }  // namespace lockstep::test
