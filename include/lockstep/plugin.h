@@ -4,6 +4,7 @@
  *
  * Versions. The major versions must be equal. A minor version only appends fields and constants.
  * Every struct starts with its size as its writer knew it, and nobody touches a field beyond that.
+ * No struct ends in padding, where a new field would leave its size as it was.
  *
  * Errors. A function that fails returns a status, leaves nothing to be released, and keeps a
  * message for `last_error`. Nothing may throw, print or exit. Work that fails after it was queued
@@ -54,11 +55,11 @@ typedef struct lockstep_device_info {
   char name[128];
   char pci_address[16]; /* "0000:3b:00.0", or empty */
   char language[16];    /* "cuda", "opencl", or empty for no compiler */
-  uint64_t memory_bytes;
-  uint64_t largest_allocation;
   uint32_t compute_units;
   uint32_t largest_group; /* threads */
   uint32_t has_double;
+  uint64_t memory_bytes;
+  uint64_t largest_allocation;
 } lockstep_device_info;
 
 /* The device's own language, or the part of OpenCL C that docs/kernels.md lists. In that, no
@@ -86,7 +87,7 @@ typedef struct lockstep_launch {
   uint32_t groups[3];
   uint32_t threads[3]; /* in each group */
   const lockstep_argument* const* arguments;
-  uint32_t argument_count;
+  size_t argument_count;
 } lockstep_launch;
 
 enum { LOCKSTEP_FLOAT32 = 0, LOCKSTEP_FLOAT16 = 1, LOCKSTEP_BFLOAT16 = 2 };

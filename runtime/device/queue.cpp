@@ -85,7 +85,7 @@ void queue::launch(const kernel& code, const grid& size,
                              {size.groups[0], size.groups[1], size.groups[2]},
                              {size.threads[0], size.threads[1], size.threads[2]},
                              argument_list_.data(),
-                             static_cast<std::uint32_t>(arguments.size())};
+                             arguments.size()};
   if (const lockstep_status status = open().api().launch(lend(), &call); status != LOCKSTEP_OK) {
     open().check(status, "launch \"" + entry->name + '"');
   }

@@ -15,7 +15,8 @@ set_target_properties(mock_plugin PROPERTIES PREFIX "" OUTPUT_NAME lockstep-mock
 target_compile_options(mock_plugin PRIVATE -O1)
 lockstep_warnings(mock_plugin)
 
-lockstep_test(devices SOURCES group_test.cpp loader_test.cpp node_test.cpp stream_test.cpp
+lockstep_test(devices
+              SOURCES abi_test.cpp group_test.cpp loader_test.cpp node_test.cpp stream_test.cpp
               DEFINITIONS LOCKSTEP_MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
                           LOCKSTEP_PLAIN_LIBRARY="$<TARGET_FILE:plain_library>"
                           $<$<TARGET_EXISTS:plugin_opencl>:LOCKSTEP_HAS_OPENCL>)
