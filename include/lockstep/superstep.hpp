@@ -93,7 +93,8 @@ class superstep {
 
   /// Adds a node that calls `body(stream&)` to queue work for a device, and that ends when the
   /// device has done it. While other nodes can run, the body and the wait are on a thread that is
-  /// not a worker. A `device_error` comes out of the run with the node's name added.
+  /// not a worker. Host memory that the work uses must outlive the body, since the wait follows it.
+  /// A `device_error` comes out of the run with the node's name added.
   node on_device(std::string name, const device& where, std::function<void(stream&)> body);
 
   /// Adds a node for one `stream::copy`. Host memory must stay in place while the superstep lives.
