@@ -27,6 +27,8 @@ std::size_t chunk_for(std::size_t bytes, std::size_t sources) {
   return aligned_up(std::max<std::size_t>(1, std::min(alone, lane_bytes / sources)));
 }
 
+}  // namespace
+
 /// Hands out memory until it is reset. One that has settled at its size allocates no more.
 class slot_arena {
  public:
@@ -43,8 +45,6 @@ class slot_arena {
   region block_;
   std::size_t used_ = 0;
 };
-
-}  // namespace
 
 class conveyor::lane {
  public:
