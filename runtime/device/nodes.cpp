@@ -37,6 +37,7 @@ node superstep::add_for_device(std::string name, const char* kind, const device&
 
 node superstep::on_device(std::string name, const device& where,
                           std::function<void(stream&)> body) {
+  if (!body) throw error("the node \"" + name + "\" has no body");
   return add_for_device(std::move(name), "on_device", where, std::move(body));
 }
 

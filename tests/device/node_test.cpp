@@ -31,6 +31,7 @@ TEST_CASE_METHOD(with_mock, "copy and launch nodes run in order with the host's"
   CHECK(step.run_until([&] { return last.value() >= 55; }, 100).steps == 10);
   CHECK_THAT(step.dot(), says("add\\n(launch, " + gpu.id() + ")"));
   CHECK_THROWS_WITH(step.copy("short", buffer.slice(0, 3), values), says("12 bytes"));
+  CHECK_THROWS_WITH(step.on_device("idle", gpu, nullptr), says("has no body"));
 }
 
 // With one worker, all three can meet only if neither device holds it.
