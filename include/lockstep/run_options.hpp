@@ -1,11 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <stop_token>
 
 #include <lockstep/collective_options.hpp>
+#include <lockstep/stall.hpp>
 
 namespace lockstep {
+
+/// Shows the runtime's watch for stalls the work that it cannot see, such as that of spawned
+/// members. Both are called on the watching thread while the run goes on, and must not throw.
+struct stall_probe {
+  /// A count that changes whenever some of that work gets done.
+  std::function<std::uint64_t()> progress = {};
+  /// May rewrite a stall before it is reported.
+  std::function<void(stall&)> explain = {};
+};
 
 struct run_options {
   /// Bytes of stack for each fiber, from 16 KiB to 1 GiB. Only the pages that a fiber reaches take
@@ -17,6 +29,8 @@ struct run_options {
   std::stop_token stop = {};
 
   collective_options collectives = {};
+
+  stall_probe probe = {};
 };
 
 }  // namespace lockstep

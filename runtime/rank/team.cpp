@@ -17,6 +17,26 @@ namespace {
 // Returning is a collective call too, which is how leaving early is noticed.
 constexpr collective_call return_call{.verb = "returned"};
 
+/// A run as the watchdog sees it: its ranks, and whatever its probe adds.
+class probed_run final : public watchdog::subject {
+ public:
+  probed_run(const roll_call& ranks, const stall_probe& probe) : ranks_(ranks), probe_(probe) {}
+
+  std::uint64_t progress() const noexcept override {
+    return ranks_.progress() + (probe_.progress ? probe_.progress() : 0);
+  }
+
+  std::optional<stall> diagnose() const override {
+    std::optional<stall> found = ranks_.diagnose();
+    if (found && probe_.explain) probe_.explain(*found);
+    return found;
+  }
+
+ private:
+  const roll_call& ranks_;
+  const stall_probe& probe_;
+};
+
 }  // namespace
 
 // The stacks come first, so that an absurd number of ranks is refused before anything is allocated.
@@ -68,7 +88,8 @@ void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
       const cancelled cause("the run was cancelled");
       players.fail(std::make_exception_ptr(cause), cause.what());
     });
-    const watchdog::watch watch(workers.dog(), players.ranks_);
+    const probed_run watched(players.ranks_, options.probe);
+    const watchdog::watch watch(workers.dog(), watched);
     workers.on_every_worker([&](std::size_t worker) {
       if (worker < players.crews_) return players.work(worker, body);
       if (players.has_progress_worker_ && worker + 1 == workers.size()) players.serve();

@@ -8,6 +8,7 @@ target_sources(lockstep_rl PRIVATE
   learner.cpp
   objective.cpp
   options.cpp
+  pulses.cpp
   roster.cpp
   trainer.cpp
   trajectories.cpp)

@@ -25,7 +25,7 @@ crew::crew(const environment& world, const ppo_options& options, const actor_cri
     : world_(world),
       options_(options),
       model_(model),
-      meetings_({.layout = workers}),
+      meetings_({.layout = workers, .stall = {.timeout = std::chrono::seconds(0)}}),
       fibers_of_host_(workers.workers()) {
   for (std::size_t host = 0; host < workers.workers(); ++host) {
     hosts_.push_back(meetings_.join("worker " + std::to_string(host)));
@@ -79,12 +79,14 @@ void crew::host(rank& self) {
 
 // The instances are made and destroyed here, so each stays on one thread.
 void crew::live(seat& own, dynamic_barrier::member& member) {
+  pulses::pulse life(pulses_, own.agent);
   std::optional<collector> work;
   for (member.arrive_and_wait(); !own.is_dismissed; member.arrive_and_wait()) {
+    life.beat();
     own.result = nullptr;
     try {
       if (!work) work.emplace(world_, options_, model_, own.agent, update_);
-      roll_out(*work, own, member);
+      roll_out(*work, own, member, life);
     } catch (const std::exception& thrown) {
       own.failure = thrown.what();
       own.has_met_bad_number = dynamic_cast<const bad_number*>(&thrown) != nullptr;
@@ -92,11 +94,14 @@ void crew::live(seat& own, dynamic_barrier::member& member) {
       own.failure = "an exception of unknown type";
     }
     if (own.result == nullptr) short_of_quorum_.fetch_sub(1, std::memory_order_relaxed);
+    life.rest();
     member.arrive_and_wait();
   }
+  life.beat();  // destroying the instances may hang too
 }
 
-void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member) {
+void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
+                    pulses::pulse& life) {
   const bool shares_worker = own.orders.where == spawn_on::fiber && fibers_of_host_[own.host] > 1;
   steady::time_point turn_ends = steady::now() + time_slice;
   work.begin();
@@ -104,9 +109,11 @@ void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member)
     if (has_quorum_ && short_of_quorum_.load(std::memory_order_relaxed) <= 0) break;
     work.step();
     if (shares_worker && steady::now() >= turn_ends) {
+      life.rest();
       member.wait();  // for a phase that has begun, so it only yields
       turn_ends = steady::now() + time_slice;
     }
+    life.beat();
   }
   short_of_quorum_.fetch_sub(1, std::memory_order_relaxed);
   own.result = &work.finish();

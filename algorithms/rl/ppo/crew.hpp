@@ -18,6 +18,7 @@
 #include <lockstep/rank.hpp>
 
 #include "ppo/collector.hpp"
+#include "ppo/pulses.hpp"
 #include "ppo/roster.hpp"
 
 namespace lockstep::rl::detail {
@@ -26,6 +27,9 @@ class crew {
  public:
   crew(const environment& world, const ppo_options& options, const actor_critic& model,
        const layout& workers);
+
+  /// For the run that hosts them, which reports the stalls.
+  stall_probe probe() const { return pulses_.probe(world_.name); }
 
   /// On one rank: gives the orders for an update, or sends everyone home.
   void assign(const roster& agents, std::uint64_t update);
@@ -51,13 +55,14 @@ class crew {
   };
 
   void live(seat& own, dynamic_barrier::member& member);
-  void roll_out(collector& work, seat& own, dynamic_barrier::member& member);
+  void roll_out(collector& work, seat& own, dynamic_barrier::member& member, pulses::pulse& life);
 
   const environment& world_;
   const ppo_options& options_;
   const actor_critic& model_;
   dynamic_barrier meetings_;
   std::vector<dynamic_barrier::member> hosts_;
+  pulses pulses_;
 
   std::uint64_t update_ = 0;
   std::map<std::size_t, std::shared_ptr<seat>> seats_;

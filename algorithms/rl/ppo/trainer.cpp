@@ -202,7 +202,7 @@ progress trainer::train(const std::function<void(const progress&)>& on_update,
   detail::crew team(own.world, own.options, own.model, own.rt.layout());
   // A user's simulator expects a thread's usual stack. Only the pages that it reaches take memory.
   own.rt.run([&](rank& self) { own.take_part(self, team, on_update, stop); },
-             {.stack_size = std::size_t{8} << 20});
+             {.stack_size = std::size_t{8} << 20, .probe = team.probe()});
   return own.now;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -14,6 +15,7 @@
 namespace lockstep::test {
 namespace {
 
+using namespace std::chrono_literals;
 using event_kind = rl::agent_event::kind;
 using event_list = std::vector<rl::agent_event>;
 
@@ -147,6 +149,33 @@ TEST_CASE("a quorum cuts a straggler short, counts what it collected, and replay
   CHECK(samples == run.end.updates * 3 * 2 * 300 - missing);
   CHECK(samples == run.end.env_steps);
   check_replay(run, options);
+}
+
+TEST_CASE("a stall names the agent that is stuck, and not those that wait for its worker") {
+  std::atomic<bool> is_named = false;
+  const auto note = [&](const stall& found) {
+    if (found.missing == std::vector<std::size_t>{0} &&
+        found.message.ends_with(": agent 0 had not returned from CartPole-v1")) {
+      is_named = true;
+    }
+  };
+  rl::environment world = cart_pole([&](const step_context& now) {
+    if (now.agent == 0 && now.step == 50) eventually([&] { return is_named.load(); });
+  });
+  world.blocks = GENERATE(false, true);
+  runtime rt({.workers = GENERATE(std::size_t{1}, 2U), .stall = {10ms, note}});
+  rl::trainer(rt, world, small_run()).train();
+  CHECK(is_named);
+}
+
+TEST_CASE("a rollout that outlasts the stall timeout is no stall while its steps return") {
+  std::atomic<int> stalls = 0;
+  rl::environment world = cart_pole([](const step_context&) { std::this_thread::sleep_for(5ms); });
+  world.blocks = GENERATE(false, true);
+  runtime rt({.workers = 1, .stall = {500ms, [&](const stall&) { ++stalls; }}});
+  rl::trainer(rt, world, {.steps = 1, .agents = 1, .envs = 1, .rollout = 150, .hidden = {}})
+      .train();
+  CHECK(stalls == 0);
 }
 
 TEST_CASE("empty rollouts and minibatches of one sample do no harm") {
