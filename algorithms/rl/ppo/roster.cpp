@@ -118,6 +118,12 @@ void roster::churn(std::uint64_t update) {
   }
 }
 
+bool roster::has_reserves(std::uint64_t update) const {
+  if (script_) return replayed_ < script_->size() && (*script_)[replayed_].update == update + 1;
+  const std::lock_guard lock(mutex_);
+  return !resting_.empty() || !joiners_.empty();
+}
+
 void roster::note(agent_event event) {
   if (!script_) return enact(std::move(event));
   if (event.what != kind::failed) return;

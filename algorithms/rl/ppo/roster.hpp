@@ -40,6 +40,9 @@ class roster {
   bool plan(std::uint64_t update, bool is_asked_to_stop);
   const std::map<std::size_t, place>& present() const noexcept { return present_; }
 
+  /// Whether somebody who is not present is due to join after `update`.
+  bool has_reserves(std::uint64_t update) const;
+
   /// A rollout was cut short, or its agent failed. The latter throws `error` in a replay.
   void note(agent_event event);
 
@@ -63,7 +66,7 @@ class roster {
   std::optional<std::vector<agent_event>> script_;
   std::size_t replayed_ = 0;
 
-  std::mutex mutex_;  // for the rest
+  mutable std::mutex mutex_;  // for the rest
   std::map<std::size_t, spawn_on> joiners_;
   std::set<std::size_t> leavers_;
   std::size_t next_id_;

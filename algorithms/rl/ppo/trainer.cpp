@@ -89,7 +89,7 @@ struct trainer::state {
   }
 
   void require_agents() const {
-    if (!agents.present().empty()) return;
+    if (!agents.present().empty() || agents.has_reserves(now.updates)) return;
     std::string message = "no agent is left in update " + std::to_string(now.updates);
     if (const auto log = agents.events();
         !log.empty() && log.back().what == agent_event::kind::failed) {

@@ -126,6 +126,22 @@ TEST_CASE("an agent that throws is dropped and reported, and the rest go on") {
                     "no agent is left in update 0; agent 2 failed: no licence");
 }
 
+TEST_CASE("an agent that is away takes over when the only one present fails") {
+  rl::ppo_options options = small_run();
+  options.agents = 2;
+  options.churn = 1;
+  const auto world = cart_pole([](const step_context& now) {
+    if (now.agent == 1 && now.step == 50) throw std::runtime_error("the simulator crashed");
+  });
+  const auto run = run_on(2, world, options);
+  CHECK(event_list(run.events.begin() + 2, run.events.end()) ==
+        event_list{{1, event_kind::left, 0},
+                   {1, event_kind::failed, 1, 0, "the simulator crashed"},
+                   {2, event_kind::joined, 0}});
+  CHECK(run.end.env_steps >= options.steps);
+  check_replay(run, options);
+}
+
 // On a fiber the straggler goes first, so it is cut short only if it yields.
 TEST_CASE("a quorum cuts a straggler short, counts what it collected, and replays") {
   rl::environment world = cart_pole([](const step_context& now) {
