@@ -64,7 +64,6 @@ learner::learner(actor_critic& model, const ppo_options& options)
       layout_(model.spaces),
       shards_(shards_for(options, model.spaces), aligned_vector<float>(model.parameters.size())),
       shard_views_(shards_.begin(), shards_.end()),
-      most_rows_(divided_up(options.batch, shards_.size())),
       block_squares_(model.parameters.size() / actor_critic::block),
       optimiser_(model.parameters.size(), {.epsilon = 1e-5F}),
       tallies_(jobs()) {}
@@ -77,6 +76,8 @@ std::size_t learner::prepare(std::span<const std::span<const float>> rollouts, s
   samples_ = 0;
   for (const auto& each : rollouts) samples_ += each.size() / layout_.size;
   minibatches_ = divided_up(samples_, options_.batch);
+  most_rows_ = std::max(most_rows_, divided_up(std::min(options_.batch, samples_), shards_.size()));
+  earlier_steps_ += terms_.size();
   order_.resize(options_.epochs * samples_);
   terms_.resize(options_.epochs * minibatches_);
   std::ranges::fill(tallies_, tally());
@@ -105,13 +106,17 @@ std::span<const float* const> learner::minibatch(std::size_t index) const noexce
   return even_share(epoch, index % minibatches_, minibatches_);
 }
 
-void learner::run(group& ranks, desk& own) {
+void learner::run(group& ranks, std::optional<desk>& own) {
+  if (!own || own->targets_.size() < most_rows_) {
+    own.emplace(*this);
+    ranks.barrier();  // a failure would end the agents, so nobody may be reading their samples yet
+  }
   for (const std::size_t epoch : ranks.block(options_.epochs)) shuffle(epoch);
   ranks.barrier();
   for (std::size_t index = 0; index < terms_.size(); ++index) {
-    find_gradients(ranks.block(jobs()), index, own);
+    find_gradients(ranks.block(jobs()), index, *own);
     ranks.barrier();
-    descend(ranks, own);
+    descend(ranks, index);
     ranks.barrier();
   }
 }
@@ -154,7 +159,7 @@ void learner::find_gradients(range jobs, std::size_t index, desk& own) {
   }
 }
 
-void learner::descend(group& ranks, desk& own) {
+void learner::descend(group& ranks, std::size_t index) {
   constexpr std::size_t block = actor_critic::block;
   const range blocks = ranks.block(block_squares_.size());
   for (const std::size_t each : blocks) {
@@ -169,7 +174,8 @@ void learner::descend(group& ranks, desk& own) {
                 "; lower the learning rate, or scale down the observations and rewards");
   }
   optimiser_.step(model_.parameters, shards_.front(),
-                  {++own.steps_, rate_, learn::clipping_scale(squares, options_.max_gradient_norm)},
+                  {earlier_steps_ + index + 1, rate_,
+                   learn::clipping_scale(squares, options_.max_gradient_norm)},
                   {blocks.start() * block, blocks.stop() * block});
 }
 

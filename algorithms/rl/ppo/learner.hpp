@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,7 +35,6 @@ class learner {
     aligned_vector<float> inputs_;
     aligned_vector<float> targets_;
     aligned_vector<float> value_gradient_;
-    std::uint64_t steps_ = 0;
   };
 
   learner(actor_critic& model, const ppo_options& options);
@@ -47,8 +47,9 @@ class learner {
   std::size_t prepare(std::span<const std::span<const float>> rollouts, std::uint64_t update,
                       double rate);
 
-  /// On all of `ranks`. Throws `error` if a gradient is not finite.
-  void run(group& ranks, desk& own);
+  /// On all of `ranks`, each of which keeps a desk that starts empty. Throws `error` if a gradient
+  /// is not finite.
+  void run(group& ranks, std::optional<desk>& own);
 
   /// Afterwards, on one rank: the means over the samples and epochs.
   loss_totals mean_losses() const noexcept;
@@ -60,14 +61,14 @@ class learner {
   std::span<const float* const> minibatch(std::size_t index) const noexcept;
   void find_gradients(range jobs, std::size_t index, desk& own);
   std::span<const float> gather(std::span<const float* const> samples, desk& own) const noexcept;
-  void descend(group& ranks, desk& own);
+  void descend(group& ranks, std::size_t index);
 
   actor_critic& model_;
   const ppo_options& options_;
   sample_layout layout_;
   std::vector<aligned_vector<float>> shards_;
   std::vector<std::span<const float>> shard_views_;
-  std::size_t most_rows_;
+  std::size_t most_rows_ = 0;  // of any shard so far
   aligned_vector<double> block_squares_;
   learn::adam optimiser_;
   std::vector<tally> tallies_;  // for each job
@@ -75,6 +76,7 @@ class learner {
   // Of this update.
   std::span<const std::span<const float>> rollouts_;
   std::uint64_t update_ = 0;
+  std::uint64_t earlier_steps_ = 0;  // of the optimiser
   float rate_ = 0;
   std::size_t samples_ = 0;
   std::size_t minibatches_ = 0;         // in an epoch

@@ -62,7 +62,6 @@ struct trainer::state {
     const bool learns = self.id() < teacher.jobs();
     group learners = self.split(learns ? 0 : 1);
     std::optional<detail::learner::desk> desk;
-    if (learns) desk.emplace(teacher);
 
     while (true) {
       const bool goes_on = self.broadcast(leads && begin_update(team, stop), 0);
@@ -70,7 +69,7 @@ struct trainer::state {
       if (!goes_on) return;
       if (leads) pool(team.take_stock(agents));
       const bool is_time_to_try = self.broadcast(leads && is_trial_due(), 0);
-      if (desk) teacher.run(learners, *desk);
+      if (learns) teacher.run(learners, desk);
       if (leads) end_update();
       if (is_time_to_try) try_for_target(self);
       if (leads) report(on_update);

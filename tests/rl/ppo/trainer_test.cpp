@@ -219,6 +219,16 @@ TEST_CASE("empty rollouts and minibatches of one sample do no harm") {
   CHECK(updates_with == std::map<std::size_t, int>{{0, 8}, {1, 4}});
 }
 
+// Scratch memory for the whole of this batch would be 64 GiB.
+TEST_CASE("a batch larger than the samples takes memory only for them, and follows the joins") {
+  const rl::ppo_options options{
+      .steps = 40, .agents = 1, .envs = 1, .rollout = 8, .batch = 1 << 20, .hidden = {4096, 1}};
+  const auto grow = [](rl::trainer& teacher, const rl::progress&) { teacher.join(); };
+  const auto run = run_on(2, cart_pole(), options, grow);
+  CHECK(run.end.samples == 24);
+  check_replay(run, options);
+}
+
 TEST_CASE("a bad number ends the training clearly, and the last good policy is kept") {
   const auto [poison, message] = GENERATE(table<step_hook, std::string>(
       {{[](const step_context& now) { now.state.rewards[1] = NAN; },
