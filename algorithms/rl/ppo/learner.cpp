@@ -26,11 +26,6 @@ std::span<T> even_share(std::span<T> all, std::size_t index, std::size_t count) 
   return all.subspan(start, all.size() * (index + 1) / count - start);
 }
 
-std::size_t shards_for(const ppo_options& options, const spaces& task) {
-  const std::size_t usual = options.agents * options.envs * options.rollout * task.entities;
-  return std::min(divided_up(std::min(options.batch, usual), least_shard_rows), most_shards);
-}
-
 // A lone sample has no spread to be measured against, so it stays as it is.
 minibatch_terms terms_of(std::span<const float* const> samples) {
   if (samples.size() == 1) return {};
@@ -67,6 +62,11 @@ learner::learner(actor_critic& model, const ppo_options& options)
       block_squares_(model.parameters.size() / actor_critic::block),
       optimiser_(model.parameters.size(), {.epsilon = 1e-5F}),
       tallies_(jobs()) {}
+
+std::size_t learner::shards_for(const ppo_options& options, const spaces& task) noexcept {
+  const std::size_t usual = options.agents * options.envs * options.rollout * task.entities;
+  return std::min(divided_up(std::min(options.batch, usual), least_shard_rows), most_shards);
+}
 
 std::size_t learner::prepare(std::span<const std::span<const float>> rollouts, std::uint64_t update,
                              double rate) {

@@ -39,6 +39,9 @@ class learner {
 
   learner(actor_critic& model, const ppo_options& options);
 
+  /// How many gradients a minibatch is cut into.
+  static std::size_t shards_for(const ppo_options& options, const spaces& task) noexcept;
+
   /// How many ranks can have work.
   std::size_t jobs() const noexcept { return 2 * shards_.size(); }
 

@@ -20,6 +20,30 @@
 namespace lockstep::rl {
 namespace {
 
+// The least that the networks take. There is a gradient for each shard, and the parameters, their
+// snapshot and Adam's moments. Each agent has every layer's outputs for its rows, and the weights
+// between hidden layers transposed.
+double network_bytes(const ppo_options& options, const spaces& task) {
+  double first_weights = 0;
+  double inner_weights = 0;
+  double widths = 0;
+  for (std::size_t layer = 0; layer < options.hidden.size(); ++layer) {
+    const std::size_t inputs = layer == 0 ? task.observations : options.hidden[layer - 1];
+    (layer == 0 ? first_weights : inner_weights) +=
+        static_cast<double>(inputs * options.hidden[layer]);
+    widths += static_cast<double>(options.hidden[layer]);
+  }
+  const auto copies = static_cast<double>(detail::learner::shards_for(options, task) + 4);
+  const auto rows = static_cast<double>(options.envs * task.entities);
+  const double of_agent = 2 * inner_weights + rows * widths;
+  return sizeof(float) * (2 * copies * (first_weights + inner_weights) +
+                          static_cast<double>(options.agents) * of_agent);
+}
+
+std::string in_gibibytes(double bytes) {
+  return std::to_string(static_cast<std::uint64_t>(bytes / 0x1p30)) + " GiB";
+}
+
 // An allocation that is too large may well succeed, and the process be killed once it is filled.
 ppo_options checked(const ppo_options& options, const environment& world) {
   options.validate();
@@ -33,9 +57,12 @@ ppo_options checked(const ppo_options& options, const environment& world) {
                                     options.epochs * sizeof(void*));
   const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   if (samples >= 0x1p31 || bytes > memory) {
-    throw error("one update's samples would take " +
-                std::to_string(static_cast<std::uint64_t>(bytes / 0x1p30)) +
-                " GiB, which is too much; lower agents, envs or rollout");
+    throw error("one update's samples would take " + in_gibibytes(bytes) +
+                ", which is too much; lower agents, envs or rollout");
+  }
+  if (const double all = bytes + network_bytes(options, world.spaces); all > memory) {
+    throw error("the networks and samples would take " + in_gibibytes(all) +
+                ", which is too much; lower hidden, agents or envs");
   }
   return options;
 }

@@ -277,6 +277,9 @@ TEST_CASE("wrong settings and impossible logs are refused by name") {
   CHECK_THAT(refusal({.gamma = NAN}), says("gamma"));
   CHECK_THAT(refusal({.hidden = {64, 0}}), says("hidden"));
   CHECK_THAT(refusal({.envs = 1 << 20, .rollout = 1 << 20}), says("lower agents, envs or rollout"));
+  CHECK_THAT(
+      refusal({.agents = 10'000, .rollout = 1, .hidden = std::vector<std::size_t>(16, 4096)}),
+      says("lower hidden, agents or envs"));
   CHECK_THAT(refusal({}), says("no events"));
   CHECK_THAT(refusal({}, {{0, event_kind::left, 1}}), says("the agent is not there"));
   CHECK_THAT(refusal({}, {{1}, {0, event_kind::joined, 1}}), says("event 2, of agent 1"));
