@@ -237,8 +237,15 @@ TEST_CASE("a signal stops training and saves it, and a second kills") {
     CHECK(sh.report("train ./env.so --replay d --workers 1")["policy_hash"] ==
           stopped["policy_hash"]);
   }
+  sh.run(std::string("mkfifo p; exec 3<>p 4>p 3<&-; export FAULT=interrupt FAULT_AT=70; "
+                     "lockstep rl train ./env.so --workers 1 --out unheard 2>&4") +
+         rl_shell::tiny);
+  CHECK(std::filesystem::exists(sh.path() / "unheard/policy.safetensors"));
+
   const std::string before = sh.fingerprint();
-  CHECK(sh.train_with_fault("insist", 70).status == 128 + SIGTERM);
+  const auto killed = sh.train_with_fault("insist", 70);
+  CHECK(killed.status == 128 + SIGTERM);
+  CHECK_THAT(killed.err, says("stopping after this update; a second signal"));
   CHECK(sh.fingerprint() == before);
 }
 

@@ -1,8 +1,12 @@
 #include "stop_signals.hpp"
 
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <ctime>
+#include <string_view>
+
+#include <unistd.h>
 
 namespace lockstep::cli {
 namespace {
@@ -14,12 +18,23 @@ constexpr std::int64_t echo_nanoseconds = 100'000'000;
 std::atomic<std::int64_t> first_signal_at = 0;
 static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 
+/// A slow update would otherwise seem to ignore the signal, and invite the one that loses the run.
+void acknowledge() {
+  constexpr std::string_view words =
+      "\nlockstep: stopping after this update; a second signal ends it at once, unsaved\n";
+  const int interrupted_errno = errno;
+  std::signal(SIGPIPE, SIG_IGN);  // the same Ctrl-C may have ended a `tee` that was reading
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, words.data(), words.size());
+  errno = interrupted_errno;
+}
+
 void note_signal(int number) {
   timespec time = {};
   clock_gettime(CLOCK_MONOTONIC, &time);
   const std::int64_t now = time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
   std::int64_t first = 0;
-  if (first_signal_at.compare_exchange_strong(first, now) || now - first < echo_nanoseconds) return;
+  if (first_signal_at.compare_exchange_strong(first, now)) return acknowledge();
+  if (now - first < echo_nanoseconds) return;
   std::signal(number, SIG_DFL);
   std::raise(number);
 }

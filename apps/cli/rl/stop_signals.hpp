@@ -4,8 +4,8 @@
 
 namespace lockstep::cli {
 
-/// While it lives, a first SIGINT or SIGTERM is only noted, and a second kills. There is one at a
-/// time.
+/// While it lives, a first SIGINT or SIGTERM is only noted and acknowledged, and a second kills.
+/// There is one at a time.
 class stop_signals {
  public:
   stop_signals();
