@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <optional>
 #include <string>
 #include <utility>
@@ -174,10 +175,15 @@ struct trainer::state {
       for (const std::size_t share : self.block(wave.size())) {
         const std::size_t batch = wave.start() + share;
         detail::random_stream seeds(options.seed, detail::purpose::target, now.updates, batch);
-        detail::play_batch(world, snapshot, seeds.bits(),
-                           std::span(trial).subspan(batch * each, each));
+        try {
+          detail::play_batch(world, snapshot, seeds.bits(),
+                             std::span(trial).subspan(batch * each, each));
+        } catch (...) {
+          trial_failures[batch] = std::current_exception();
+        }
       }
       self.barrier();
+      if (failure_among(wave.stop())) return;
       const auto played = std::span(trial).first(wave.stop() * each);
       const double margin =
           played.size() == trial.size() ? 2 * detail::standard_error_of(played) : 0;
@@ -186,11 +192,20 @@ struct trainer::state {
     if (self.id() == 0) now.has_reached_target = true;
   }
 
+  std::exception_ptr failure_among(std::size_t batches) const {
+    for (const std::exception_ptr& each : std::span(trial_failures).first(batches)) {
+      if (each) return each;
+    }
+    return nullptr;
+  }
+
+  // A failed trial ends the training, but the update before it was whole.
   void report(const listener& on_update) {
     now.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     now.joins = agents.joins();
     now.leaves = agents.leaves();
     if (on_update) on_update(now);
+    if (const auto failure = failure_among(trial_failures.size())) std::rethrow_exception(failure);
   }
 
   runtime& rt;
@@ -208,6 +223,7 @@ struct trainer::state {
   std::vector<std::span<const float>> rollouts;
   std::uint64_t next_trial = 0;
   std::array<double, 100> trial{};
+  std::array<std::exception_ptr, 100 / detail::episodes_in_batch> trial_failures;
 };
 
 trainer::trainer(runtime& rt, environment world, const ppo_options& options)

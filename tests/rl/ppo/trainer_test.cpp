@@ -327,6 +327,20 @@ TEST_CASE("training stops at the target return, on any workers") {
   CHECK(run_on(3, cart_pole(), options).hash == run.hash);
 }
 
+TEST_CASE("the update before a failed trial is reported") {
+  rl::ppo_options options = small_run();
+  options.target_return = 100;
+  const auto world = cart_pole([](const step_context& now) {
+    if (now.agent == rl::environment::evaluator) throw std::range_error("no licence is left");
+  });
+  runtime rt({.workers = 2});
+  rl::trainer teacher(rt, world, options);
+  std::string reported;
+  CHECK_THROWS_AS(teacher.train([&](const auto&) { reported = teacher.policy().hash(); }),
+                  std::range_error);
+  CHECK(reported == teacher.policy().hash());
+}
+
 #ifndef LOCKSTEP_TEST_SANITIZED
 // Another instruction set rounds differently, which is as good as another seed.
 TEST_CASE("the tuned settings solve each built-in task in at least two of three seeds") {
