@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <iterator>
 #include <numeric>
 #include <string>
@@ -113,6 +114,15 @@ void play_batch(const environment& world, const policy& learnt, std::uint64_t se
   for (std::size_t at = 0; at < returns.size(); ++at) returns[at] = batch.return_of(at);
 }
 
+void for_each_batch(const environment& world, range batches,
+                    const std::function<void(std::size_t)>& play) {
+  const auto when = world.blocks ? std::launch::async : std::launch::deferred;
+  std::vector<std::future<void>> games;
+  games.reserve(batches.size());
+  for (const std::size_t batch : batches) games.push_back(std::async(when, std::cref(play), batch));
+  for (std::future<void>& each : games) each.get();
+}
+
 double mean_of(std::span<const double> returns) noexcept {
   return std::accumulate(returns.begin(), returns.end(), 0.0) / static_cast<double>(returns.size());
 }
@@ -129,6 +139,7 @@ double standard_error_of(std::span<const double> returns) noexcept {
 evaluation evaluate(runtime& rt, const environment& world, const policy& learnt,
                     const evaluation_options& options) {
   constexpr std::size_t most_episodes = 100'000'000;
+  constexpr std::size_t blocked_batches = 5;  // at once for each worker
   if (options.episodes == 0 || options.episodes > most_episodes) {
     throw error("episodes must be from 1 to " + std::to_string(most_episodes));
   }
@@ -140,15 +151,15 @@ evaluation evaluate(runtime& rt, const environment& world, const policy& learnt,
   rt.for_each(
       (options.episodes - 1) / detail::episodes_in_batch + 1,
       [&](range batches) {
-        for (const std::size_t batch : batches) {
+        detail::for_each_batch(world, batches, [&](std::size_t batch) {
           const auto rest = std::span(result.returns).subspan(batch * detail::episodes_in_batch);
           detail::play_batch(
               world, learnt,
               detail::random_stream(options.seed, detail::purpose::evaluation, batch).bits(),
               rest.first(std::min(rest.size(), detail::episodes_in_batch)));
-        }
+        });
       },
-      {.grain = 1});
+      {.grain = world.blocks ? blocked_batches : 1});
   result.mean = detail::mean_of(result.returns);
   return result;
 }

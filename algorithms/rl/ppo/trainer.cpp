@@ -172,7 +172,7 @@ struct trainer::state {
     constexpr std::size_t each = detail::episodes_in_batch;
     self.barrier();
     for (const range wave : {range(0, 2), range(2, trial.size() / each)}) {
-      for (const std::size_t share : self.block(wave.size())) {
+      detail::for_each_batch(world, self.block(wave.size()), [&](std::size_t share) {
         const std::size_t batch = wave.start() + share;
         detail::random_stream seeds(options.seed, detail::purpose::target, now.updates, batch);
         try {
@@ -181,7 +181,7 @@ struct trainer::state {
         } catch (...) {
           trial_failures[batch] = std::current_exception();
         }
-      }
+      });
       self.barrier();
       if (failure_among(wave.stop())) return;
       const auto played = std::span(trial).first(wave.stop() * each);

@@ -318,6 +318,21 @@ TEST_CASE("evaluation plays each instance's first episode, and averages over its
   CHECK_THROWS_WITH(greedy.act(std::vector<float>{NAN}), says("NaN"));
 }
 
+TEST_CASE("the batches of an environment that blocks are evaluated side by side") {
+  std::atomic<int> waiting = 0;
+  std::atomic<bool> have_met = true;
+  rl::environment world = cart_pole([&](const step_context& now) {
+    if (now.step == 1 && ++waiting < 3 && !eventually([&] { return waiting == 3; }))
+      have_met = false;
+  });
+  world.blocks = true;
+  runtime rt({.workers = 1});
+  const rl::trainer untrained(rt, world, small_run());
+  CHECK(rl::evaluate(rt, world, untrained.policy(), {.episodes = 30}).returns ==
+        rl::evaluate(rt, cart_pole(), untrained.policy(), {.episodes = 30}).returns);
+  CHECK(have_met);
+}
+
 TEST_CASE("training stops at the target return, on any workers") {
   rl::ppo_options options = rl::tuned_options("CartPole-v1");
   options.target_return = 100;
