@@ -37,6 +37,7 @@ static const char* step(void* instance, const lockstep_rl_action* actions, size_
   const char* const now = --steps_to_fault == 0 ? fault : "";
   if (strcmp(now, "error") == 0) return "the simulator\nfell over";
   if (strcmp(now, "interrupt") == 0) raise(SIGINT);
+  if (strcmp(now, "hang-up") == 0) raise(SIGHUP);
   if (strcmp(now, "terminate") == 0) raise(SIGTERM);
   while (strcmp(now, "insist") == 0) {
     raise(SIGTERM);

@@ -237,6 +237,12 @@ TEST_CASE("a signal stops training and saves it, and a second kills") {
     CHECK(sh.report("train ./env.so --replay d --workers 1")["policy_hash"] ==
           stopped["policy_hash"]);
   }
+  CHECK(sh.read("d/earlier-1/policy.safetensors") == sh.read("d/policy.safetensors"));
+  CHECK_FALSE(std::filesystem::exists(sh.path() / "d/earlier-2"));
+  sh.run(std::string("export FAULT=hang-up FAULT_AT=70; lockstep rl train ./env.so --workers 1 "
+                     "--eval-episodes 1 --out hung") +
+         rl_shell::tiny);
+  CHECK(std::filesystem::exists(sh.path() / "hung/policy.safetensors"));
   sh.run(std::string("mkfifo p; exec 3<>p 4>p 3<&-; export FAULT=interrupt FAULT_AT=70; "
                      "lockstep rl train ./env.so --workers 1 --out unheard 2>&4") +
          rl_shell::tiny);

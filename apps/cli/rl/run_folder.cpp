@@ -59,6 +59,19 @@ void run_folder::add_metrics(const rl::progress& update) {
   unwritten_metrics_.clear();
 }
 
+void run_folder::set_old_aside() const {
+  if (!policy_ || !fs::exists(folder_ / policy_name)) return;
+  const auto numbered = [&](int number) { return folder_ / fmt::format("earlier-{}", number); };
+  int number = 1;
+  while (fs::exists(numbered(number))) ++number;
+  fs::create_directory(numbered(number));
+  for (const char* name : {policy_name, settings_name, metrics_name, curve_name, log_name}) {
+    if (fs::exists(folder_ / name)) fs::copy_file(folder_ / name, numbered(number) / name);
+  }
+  warn(fmt::format("this run did not finish, so the one before it is kept in {}",
+                   numbered(number).string()));
+}
+
 void run_folder::save(const rl::policy& learnt, const std::string& settings, const agent_log& log,
                       const learning_curve& curve) {
   if (settings_) settings_->write(settings);

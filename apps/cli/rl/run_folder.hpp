@@ -27,6 +27,9 @@ class run_folder {
 
   void add_metrics(const rl::progress& update);
 
+  /// Copies an earlier run that is here to a new subfolder, and says so.
+  void set_old_aside() const;
+
   /// No file is replaced before all have been written.
   void save(const rl::policy& learnt, const std::string& settings, const agent_log& log,
             const learning_curve& curve);

@@ -4,8 +4,8 @@
 
 namespace lockstep::cli {
 
-/// While it lives, a first SIGINT or SIGTERM is only noted and acknowledged, and a second kills.
-/// There is one at a time.
+/// While it lives, a first SIGINT, SIGTERM or SIGHUP is only noted and acknowledged, and a second
+/// kills. There is one at a time.
 class stop_signals {
  public:
   stop_signals();
@@ -18,6 +18,7 @@ class stop_signals {
  private:
   struct sigaction old_interrupt_ = {};
   struct sigaction old_terminate_ = {};
+  struct sigaction old_hang_up_ = {};
 };
 
 }  // namespace lockstep::cli

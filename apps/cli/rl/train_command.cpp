@@ -27,6 +27,7 @@ struct train_flags {
   std::optional<std::string> environment;
   given_settings settings;
   bool own_threads = false;
+  rl::evaluation_options scoring;
   std::optional<std::string> out;
   std::optional<std::string> replay;
 };
@@ -138,6 +139,7 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
     failure = train_watched(trainer, signals, report, folder);
     // Scoring comes later, since it may be slow or fail.
     if (folder && report.last.updates > 0 && (!plan.is_in_place || report.is_faithful())) {
+      if (failure || signals.has_arrived()) folder->set_old_aside();
       folder->save(trainer.policy(), settings_text(plan.world, plan.origin, plan.options),
                    report.log, report.curve);
       report.saved_in = flags.out;
@@ -147,10 +149,12 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
   try {
     if (failure) std::rethrow_exception(failure);
     const progress_note note("Scoring");
-    report.score = rl::evaluate(rt, plan.world, trainer.policy());
+    report.score = rl::evaluate(rt, plan.world, trainer.policy(), flags.scoring);
   } catch (const std::exception& fault) {
-    if (!report.saved_in) throw;
-    throw error(fmt::format("{}\nThe last good policy, after {}, is in {}.", fault.what(),
+    const std::string cause =
+        fmt::format("{}{}", failure ? "" : "training ended, but scoring failed: ", fault.what());
+    if (!report.saved_in) throw error(cause);
+    throw error(fmt::format("{}\nThe last good policy, after {}, is in {}.", cause,
                             counted(report.last.updates, "update", "updates"), *report.saved_in));
   }
 
@@ -173,6 +177,8 @@ command train_command() {
       {text_flag("ENV", "", flags->environment, "A built-in environment, or ./my_env.so"),
        text_flag("--out", "DIR", flags->out, "Save the policy, settings, metrics, curve and log"),
        text_flag("--replay", "LOG", flags->replay, "Repeat a run, from its agents.log or its DIR"),
+       count_flag("--eval-episodes", flags->scoring.episodes, 1, 100'000'000,
+                  "Episodes of the final scoring (default 100)"),
        switch_flag("--own-threads", flags->own_threads, true,
                    "Give each agent a thread, for a simulator that blocks")});
   return {.name = "train",
