@@ -110,7 +110,10 @@ void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
     work.step();
     if (shares_worker && steady::now() >= turn_ends) {
       life.rest();
-      member.wait();  // for a phase that has begun, so it only yields
+      // A step that took several turns' time sits out as many, or a slow agent would keep pace at
+      // the others' cost. Waiting for a phase that has begun only yields.
+      const auto overrun = steady::now() - turn_ends;
+      for (auto turns = 1 + overrun / time_slice; turns > 0; --turns) member.wait();
       turn_ends = steady::now() + time_slice;
     }
     life.beat();
