@@ -322,8 +322,9 @@ TEST_CASE("the batches of an environment that blocks are evaluated side by side"
   std::atomic<int> waiting = 0;
   std::atomic<bool> have_met = true;
   rl::environment world = cart_pole([&](const step_context& now) {
-    if (now.step == 1 && ++waiting < 3 && !eventually([&] { return waiting == 3; }))
-      have_met = false;
+    if (now.step > 1) return;
+    ++waiting;
+    if (!eventually([&] { return waiting == 3; })) have_met = false;
   });
   world.blocks = true;
   runtime rt({.workers = 1});
