@@ -194,6 +194,18 @@ TEST_CASE("a rollout that outlasts the stall timeout is no stall while its steps
   CHECK(stalls == 0);
 }
 
+// Every step outlasts a turn, so taking turns alone would keep the slow agent level with the other.
+TEST_CASE("a fiber whose steps are long sits out turns") {
+  const auto world = cart_pole([](const step_context& now) {
+    std::this_thread::sleep_for(std::chrono::microseconds(now.agent == 0 ? 100'000 : 50));
+  });
+  const auto run = run_on(
+      1, world, {.steps = 1, .agents = 2, .envs = 1, .rollout = 12, .quorum = 0.5, .hidden = {}});
+  CHECK(run.events.back().what == event_kind::cut_short);
+  CHECK(run.events.back().agent == 0);
+  CHECK(run.events.back().steps < 10);
+}
+
 TEST_CASE("empty rollouts and minibatches of one sample do no harm") {
   rl::ppo_options options{.steps = 12, .agents = 2, .envs = 1, .rollout = 1, .hidden = {4}};
   options.batch = GENERATE(std::size_t{1}, 256U);
