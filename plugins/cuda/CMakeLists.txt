@@ -18,7 +18,7 @@ if(NOT LOCKSTEP_nvrtc_h)
   leave_out("which needs nvrtc.h")
 endif()
 
-include(../common/embed.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 include(reductions.cmake)
 
 # nvcc refuses some host compilers and architectures.

@@ -1,4 +1,4 @@
-include(../common/embed.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
 # Only the headers are needed here. The library is loaded at run time, where it may be missing.
 lockstep_plugin(opencl

@@ -9,7 +9,8 @@
 
 #include <lockstep/operations.hpp>
 
-#include "numbers/each_target.hpp"
+#include "numbers/simd.hpp"
+#include "support/each_target.hpp"
 
 namespace lockstep::test {
 namespace {

@@ -35,7 +35,7 @@ TEST_CASE("softmax matches its definition, with each row alone and in place") {
   std::vector<double> probabilities = logs;
   for (double& value : probabilities) value = std::exp(value);
 
-  with_each_kernel_set([&] {
+  on_each_target([&] {
     const softened found(logits, classes);
     CHECK(worst_error(found.logs, logs) < 5e-7);
     CHECK(worst_error(found.probabilities, probabilities) < 3e-7);
@@ -56,7 +56,7 @@ TEST_CASE("softmax matches its definition, with each row alone and in place") {
 }
 
 TEST_CASE("softmax copes with masks and huge logits, and keeps a NaN") {
-  with_each_kernel_set([] {
+  on_each_target([] {
     const softened extreme(floats{-infinity, 3, 1e30F, 1e30F, 0, -100}, 2);
     CHECK(extreme.probabilities == floats{0, 1, 0.5F, 0.5F, 1, 0});
     CHECK(extreme.logs[0] == -infinity);
@@ -84,7 +84,7 @@ TEST_CASE("cross-entropy and its gradient match their definitions") {
     loss -= logs[row * classes + labels[row]];
     wanted[row * classes + labels[row]] -= 0.25;
   }
-  with_each_kernel_set([&] {
+  on_each_target([&] {
     floats gradient = logits;
     CHECK(learn::cross_entropy(gradient, classes, labels, 0.25F, gradient) ==
           Approx(loss).epsilon(1e-6));

@@ -42,7 +42,7 @@ TEST_CASE("outputs and gradients match a plain perceptron's") {
       const floats inputs = noise(rows * shape.inputs, 2, 2);
       const floats output_gradients = noise(rows * shape.outputs, 3);
       const plain_result wanted = run_plainly(shape, parameters, inputs, output_gradients);
-      with_each_kernel_set([&] {
+      on_each_target([&] {
         mlp_pass pass(shape, rows);
         pass.use(parameters);
         CHECK(worst_error(pass.forward(inputs), wanted.outputs) < 1e-5);
@@ -90,7 +90,7 @@ TEST_CASE("a row's outputs do not depend on the rows beside it") {
   for (const mlp_shape& shape : awkward_shapes(kind)) {
     const floats parameters = some_parameters(shape);
     const floats inputs = noise(rows * shape.inputs, 2);
-    with_each_kernel_set([&] {
+    on_each_target([&] {
       mlp_pass pass(shape, rows);
       pass.use(parameters);
       const floats together = kept(pass.forward(inputs));
@@ -124,7 +124,7 @@ TEST_CASE("a pass's bits do not depend on where its arrays lie") {
       std::ranges::copy(std::span(gradient).subspan(offset), std::back_inserter(results));
       return results;
     };
-    with_each_kernel_set([&] { CHECK(same_bits(results_at(0), results_at(3))); });
+    on_each_target([&] { CHECK(same_bits(results_at(0), results_at(3))); });
   }
 }
 
@@ -156,7 +156,7 @@ TEST_CASE("a NaN reaches its own row's outputs and the gradient") {
   const floats parameters = some_parameters(shape);
   floats inputs = noise(2 * shape.inputs, 2);
   inputs[1] = not_a_number;
-  with_each_kernel_set([&] {
+  on_each_target([&] {
     mlp_pass pass(shape, 2);
     pass.use(parameters);
     const auto outputs = pass.forward(inputs);
@@ -220,7 +220,7 @@ TEST_CASE("tanh is accurate, odd and never beyond 1") {
   floats inputs{0, 1e30F, infinity};
   for (int i = 0; i < 40'000; ++i) inputs.push_back(static_cast<float>(i) * 0.000'3F);
   for (int i = 1; i < 400; ++i) inputs.push_back(std::pow(0.85F, static_cast<float>(i)));
-  with_each_kernel_set([&] {
+  on_each_target([&] {
     const auto tanh = [](floats values) {
       learn::detail::kernels().tanh(values.data(), values.size(), values.data());
       return values;

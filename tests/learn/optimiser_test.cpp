@@ -27,7 +27,7 @@ TEST_CASE("shards add up in the fixed tree, however they are cut") {
     double wanted_squares = 0;
     for (const double value : wanted) wanted_squares += value * value;
 
-    with_each_kernel_set([&] {
+    on_each_target([&] {
       CAPTURE(count);
       std::vector<floats> shards = original;
       const shard_list list(shards.begin(), shards.end());
@@ -112,7 +112,7 @@ TEST_CASE("Adam follows its paper") {
     return m[i] / (1 - std::pow(beta1, t)) /
            (std::sqrt(v[i] / (1 - std::pow(beta2, t))) + options.epsilon);
   });
-  with_each_kernel_set(
+  on_each_target(
       [&] { CHECK(worst_error(descend(learn::adam(optimised, options)), wanted) < 1e-6); });
 }
 
@@ -121,7 +121,7 @@ TEST_CASE("SGD follows its definition") {
   std::vector<double> velocity(optimised);
   const auto wanted = descend_plainly(
       [&](unsigned, std::size_t i, double g) { return velocity[i] = momentum * velocity[i] + g; });
-  with_each_kernel_set(
+  on_each_target(
       [&] { CHECK(worst_error(descend(learn::sgd(optimised, {momentum})), wanted) < 1e-6); });
 }
 
@@ -130,7 +130,7 @@ TEST_CASE("the cut into parts changes no bit of a step") {
     CHECK(same_bits(descend(optimiser, {{50, optimised}, {0, 1}, {1, 1}, {1, 19}, {19, 50}}),
                     descend(optimiser)));
   };
-  with_each_kernel_set([&] {
+  on_each_target([&] {
     check(learn::adam(optimised));
     check(learn::sgd(optimised, {.momentum = 0.9F}));
   });
@@ -152,7 +152,7 @@ TEST_CASE("Adam resumes to the same bits from its saved moments") {
 
 TEST_CASE("moments decay to zero without ever being denormal") {
   constexpr std::size_t size = 31;
-  with_each_kernel_set([] {
+  on_each_target([] {
     learn::adam adam(size, {.beta1 = 0.6F, .beta2 = 0.7F});
     learn::sgd sgd(size, {.momentum = 0.6F});
     floats parameters(size);
@@ -177,7 +177,7 @@ TEST_CASE("a NaN gradient reaches the parameters") {
     optimiser.step(parameters, floats(31, not_a_number), {}, {0, 31});
     CHECK(all_nan(parameters));
   };
-  with_each_kernel_set([&] {
+  on_each_target([&] {
     check(learn::adam(31));
     check(learn::sgd(31));
   });

@@ -11,6 +11,7 @@
 
 #include "learn/kernels/targets.hpp"
 #include "support/catch.hpp"
+#include "support/each_target.hpp"
 
 namespace lockstep::test {
 
@@ -18,19 +19,6 @@ using floats = std::vector<float>;
 
 inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
-
-/// Runs `check` once with each instruction set that has learning kernels and that the CPU runs.
-template <class Check>
-void with_each_kernel_set(Check check) {
-  struct restore {
-    ~restore() { hwy::SetSupportedTargetsForTest(0); }
-  } const at_exit;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    INFO("on " << hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    check();
-  }
-}
 
 inline floats noise(std::size_t count, unsigned seed, float bound = 1) {
   std::minstd_rand random(seed * 7919 + 104'729);

@@ -8,9 +8,10 @@
 #include <lockstep/runtime.hpp>
 #include <lockstep/superstep.hpp>
 
-#include "numbers/each_target.hpp"
 #include "numbers/exact_columns.hpp"
 #include "numbers/reference.hpp"
+#include "numbers/simd.hpp"
+#include "support/each_target.hpp"
 
 namespace lockstep::test {
 namespace {

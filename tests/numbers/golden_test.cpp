@@ -9,9 +9,10 @@
 #include <lockstep/exact_accumulator.hpp>
 #include <lockstep/narrow.hpp>
 
-#include "numbers/each_target.hpp"
 #include "numbers/exact_columns.hpp"
 #include "numbers/reference.hpp"
+#include "numbers/simd.hpp"
+#include "support/each_target.hpp"
 #include "support/outside_data.hpp"
 
 namespace lockstep::test {

@@ -10,8 +10,9 @@
 #include <lockstep/narrow.hpp>
 
 #include "numbers/codec.hpp"
-#include "numbers/each_target.hpp"
 #include "numbers/reference.hpp"
+#include "numbers/simd.hpp"
+#include "support/each_target.hpp"
 
 namespace lockstep::test {
 namespace {

@@ -1,8 +1,12 @@
+// Include it after the header that chooses the targets of the kernels under test.
 #pragma once
+
+#ifndef HWY_DISABLED_TARGETS
+#error "include numbers/simd.hpp or learn/kernels/targets.hpp first"
+#endif
 
 #include <cstdint>
 
-#include "numbers/simd.hpp"
 #include "support/catch.hpp"
 
 namespace lockstep::test {

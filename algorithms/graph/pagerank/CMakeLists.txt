@@ -11,7 +11,7 @@ target_sources(lockstep_graph PRIVATE
   pagerank.cpp
   stopping_rule.cpp)
 
-include(${PROJECT_SOURCE_DIR}/plugins/common/embed.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 lockstep_embed(lockstep_graph ${CMAKE_CURRENT_SOURCE_DIR}/device/pagerank.cl)
 
 # GCC vectorises a loop that selects between floats only if it need not keep the exception flags
