@@ -22,6 +22,7 @@ endif()
 include(device/core.cmake)
 
 lockstep_library(lockstep lockstep
+  files/draft_file.cpp
   topology/affinity.cpp
   topology/combining_tree.cpp
   topology/cpu_claims.cpp

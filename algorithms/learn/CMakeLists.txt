@@ -8,7 +8,6 @@ lockstep_library(lockstep_learn learn
   mlp.cpp
   normaliser.cpp
   optimiser.cpp
-  replace_file.cpp
   safetensors.cpp)
 target_include_directories(lockstep_learn PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
 target_include_directories(lockstep_learn SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})

@@ -8,10 +8,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <lockstep/detail/draft_file.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/learn/safetensors.hpp>
-
-#include "replace_file.hpp"
 
 namespace lockstep::learn {
 namespace {
@@ -46,6 +45,20 @@ std::string excerpt(const json& value) {
 
 bool is_list_of_counts(const json& list) {
   return list.is_array() && std::ranges::all_of(list, &json::is_number_unsigned);
+}
+
+void replace_file(const std::filesystem::path& file,
+                  std::span<const std::span<const std::byte>> pieces) {
+  const std::string failure = "cannot write " + file.string() + ": ";
+  try {
+    // Renaming would put a file in the place of a device or a pipe.
+    if (exists(file) && !is_regular_file(file)) throw error(failure + "it is not a file");
+    lockstep::detail::draft_file draft(file);
+    for (const auto piece : pieces) draft.append(piece);
+    draft.commit();
+  } catch (const std::system_error& cause) {
+    throw error(failure + cause.code().message());
+  }
 }
 
 }  // namespace

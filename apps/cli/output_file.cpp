@@ -14,19 +14,10 @@
 namespace lockstep::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 bool is_open_as(const struct stat& file, int descriptor) {
   struct stat open_file = {};
   return fstat(descriptor, &open_file) == 0 && open_file.st_dev == file.st_dev &&
          open_file.st_ino == file.st_ino;
-}
-
-/// Unlike `fs::canonical`, this follows a link to a file that does not exist yet.
-fs::path behind_links(fs::path path) {
-  std::error_code failure;
-  while (fs::is_symlink(path, failure)) path = path.parent_path() / fs::read_symlink(path);
-  return path;
 }
 
 }  // namespace
@@ -48,49 +39,31 @@ output_file::output_file(std::string name, std::string flag)
   }
 
   if (exists && access(name_.c_str(), W_OK) != 0) fail(errno);
-  target_ = behind_links(name_);
-  create_temporary();
-  discard();
+  naming_failures([&] { const detail::draft_file trial(name_); });
 }
 
-output_file::~output_file() { discard(); }
+output_file::~output_file() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
 
 void output_file::write(std::string_view text) {
-  if (descriptor_ < 0) create_temporary();
-  while (!text.empty()) {
-    const ssize_t written = ::write(descriptor_, text.data(), text.size());
-    if (written < 0 && errno != EINTR) fail(errno);
-    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
-  }
+  const auto bytes = std::as_bytes(std::span(text));
+  naming_failures(
+      [&] { descriptor_ >= 0 ? detail::write_fully(descriptor_, bytes) : draft().append(bytes); });
 }
 
 void output_file::commit() {
-  if (target_.empty()) return;
-  if (descriptor_ < 0) create_temporary();
-  // Some file systems only report a full disk here.
-  if (fsync(descriptor_) != 0 && errno != EINVAL) fail(errno);
-  if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
-  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
-  temporary_.clear();
+  if (descriptor_ < 0) naming_failures([&] { draft().commit(); });
 }
 
-void output_file::create_temporary() {
-  for (unsigned attempt = 0; descriptor_ < 0; ++attempt) {
-    const fs::path path =
-        target_.parent_path() / fmt::format(".lockstep-{}-{}.tmp", getpid(), attempt);
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ >= 0) temporary_ = path;
-    if (descriptor_ < 0 && errno != EEXIST) fail(errno);
-  }
-  if (struct stat old = {}; stat(target_.c_str(), &old) == 0) {
-    fchmod(descriptor_, old.st_mode & 0777);  // not every file system has modes
-  }
-}
+detail::draft_file& output_file::draft() { return draft_ ? *draft_ : draft_.emplace(name_); }
 
-void output_file::discard() noexcept {
-  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-  temporary_.clear();
+void output_file::naming_failures(const std::function<void()>& step) const {
+  try {
+    step();
+  } catch (const std::system_error& failure) {
+    fail(failure.code().value());
+  }
 }
 
 void output_file::fail(int code) const {

@@ -1,8 +1,11 @@
 #pragma once
 
-#include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include <lockstep/detail/draft_file.hpp>
 
 namespace lockstep::cli {
 
@@ -25,15 +28,14 @@ class output_file {
   void commit();
 
  private:
-  void create_temporary();
-  void discard() noexcept;
+  detail::draft_file& draft();
+  void naming_failures(const std::function<void()>& step) const;
   [[noreturn]] void fail(int code) const;
 
   std::string name_;
   std::string flag_;
-  std::filesystem::path target_;  // empty when writing directly
-  std::string temporary_;
-  int descriptor_ = -1;
+  std::optional<detail::draft_file> draft_;
+  int descriptor_ = -1;  // when writing directly
   bool is_standard_output_ = false;
 };
 

@@ -13,5 +13,6 @@ set(lockstep_device_core
   device/plugins.cpp
   device/queue.cpp
   device/stream.cpp
+  files/shared_library.cpp
   workers/fork_guard.cpp)
 list(TRANSFORM lockstep_device_core PREPEND ${CMAKE_CURRENT_LIST_DIR}/../)

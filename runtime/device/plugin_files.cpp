@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 #include <set>
 #include <sstream>
 #include <string_view>
@@ -76,25 +74,6 @@ std::string plugin_name_in(std::string_view file) {
   return std::string(is_plain ? name : "");
 }
 
-// The system's loader maps such a library without looking, and then dies of SIGBUS.
-bool is_cut_short(const fs::path& file, std::uintmax_t bytes) {
-  std::ifstream in(file, std::ios::binary);
-  const auto read = [&](auto& part) {
-    return bool(in.read(reinterpret_cast<char*>(&part), sizeof part));
-  };
-  ElfW(Ehdr) header{};
-  if (!read(header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-      header.e_phentsize != sizeof(ElfW(Phdr))) {
-    return false;
-  }
-  in.seekg(static_cast<std::streamoff>(header.e_phoff));
-  for (unsigned left = header.e_phnum; left > 0; --left) {
-    ElfW(Phdr) segment{};
-    if (!read(segment) || segment.p_offset + segment.p_filesz > bytes) return true;
-  }
-  return false;
-}
-
 class plugin_search {
  public:
   void look_in(const fs::path& place) {
@@ -130,15 +109,10 @@ class plugin_search {
 
     plugin_file file{path, plugin_name_in(path.filename().string()), {}};
     const auto earlier = std::ranges::find(files_, file.name, &plugin_file::name);
-    const std::uintmax_t bytes = fs::file_size(path, failure);
     if (file.name.empty()) {
       file.problem = "a plug-in's file is named lockstep-NAME.so, with NAME of a-z, 0-9 and _";
     } else if (earlier != files_.end()) {
       file.problem = "it is hidden by " + earlier->path.string();
-    } else if (failure) {
-      file.problem = "it is not a readable file: " + failure.message();
-    } else if (is_cut_short(path, bytes)) {
-      file.problem = "the file is cut short; copy or build it again";
     }
     files_.push_back(std::move(file));
   }

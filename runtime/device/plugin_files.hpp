@@ -1,4 +1,4 @@
-// Where plug-ins are looked for, and which files are fit to be loaded.
+// Where plug-ins are looked for, and which file has each name.
 #pragma once
 
 #include <filesystem>

@@ -8,6 +8,8 @@
 
 #include <dlfcn.h>
 
+#include <lockstep/detail/shared_library.hpp>
+
 #include "device/plugin_files.hpp"
 #include "topology/unpinned.hpp"
 
@@ -107,13 +109,11 @@ class plugin_registry {
 
  private:
   loaded_plugin& start(const plugin_file& file) {
-    void* const library = dlopen(file.path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
-      std::string_view reason = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread
-      if (const std::string prefix = file.path.string() + ": "; reason.starts_with(prefix)) {
-        reason.remove_prefix(prefix.size());
-      }
-      refuse_plugin("it cannot be loaded: " + std::string(reason));
+    void* library = nullptr;
+    try {
+      library = open_shared_library(file.path);
+    } catch (const error& reason) {
+      refuse_plugin(std::string("it cannot be loaded: ") + reason.what());
     }
     const lockstep_plugin api = table_of(library, file.name);
     const auto [place, is_new] = plugins_.try_emplace(library);

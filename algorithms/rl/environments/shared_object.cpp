@@ -5,14 +5,11 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
-#include <fstream>
 #include <string>
-#include <string_view>
-#include <system_error>
 
 #include <dlfcn.h>
-#include <link.h>
 
+#include <lockstep/detail/shared_library.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/rl/detail/simulator.hpp>
 #include <lockstep/rl/environment_abi.h>
@@ -114,39 +111,12 @@ class c_simulator final : public simulator {
   throw error("cannot load the environment " + file + ": " + why);
 }
 
-/// The system's loader maps a library that is cut short without looking, and then dies of SIGBUS.
-void check_is_whole(const std::string& file) {
-  std::error_code failure;
-  const std::uintmax_t size = std::filesystem::file_size(file, failure);
-  if (failure) refuse_file(file, failure.message());
-  std::ifstream in(file, std::ios::binary);
-  if (!in) refuse_file(file, "it cannot be read");
-  const auto read = [&](auto& part) {
-    return !in.read(reinterpret_cast<char*>(&part), sizeof part).fail();
-  };
-
-  ElfW(Ehdr) header{};
-  bool is_whole = read(header);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    refuse_file(file, "it is not a shared object; build one with -shared -fPIC");
-  }
-  // The loader refuses another word size by itself.
-  if (is_whole && header.e_phentsize != sizeof(ElfW(Phdr))) return;
-  in.seekg(static_cast<std::streamoff>(header.e_phoff));
-  for (unsigned left = header.e_phnum; is_whole && left > 0; --left) {
-    ElfW(Phdr) segment{};
-    is_whole = read(segment) && segment.p_offset + segment.p_filesz <= size;
-  }
-  if (!is_whole) refuse_file(file, "it is cut short; copy or build it again");
-}
-
 const lockstep_rl_environment& table_in(const std::string& file) {
-  check_is_whole(file);
-  void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    std::string_view reason = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread
-    if (reason.starts_with(file + ": ")) reason.remove_prefix(file.size() + 2);
-    refuse_file(file, std::string(reason));
+  void* library = nullptr;
+  try {
+    library = lockstep::detail::open_shared_library(file);
+  } catch (const error& reason) {
+    refuse_file(file, reason.what());
   }
   const auto entry =
       reinterpret_cast<decltype(&lockstep_rl_entry)>(dlsym(library, "lockstep_rl_entry"));
