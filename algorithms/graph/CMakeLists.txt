@@ -17,6 +17,8 @@ lockstep_library(lockstep_graph graph
   read/row.cpp
   read/text_file.cpp
   read/utf16.cpp
+  requirements.cpp
+  row_builder.cpp
   size_limit.cpp
   vertex_names.cpp)
 target_include_directories(lockstep_graph SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})

@@ -8,10 +8,13 @@
 #include "size_limit.hpp"
 
 namespace lockstep::graph {
+namespace {
 
-csr_graph from_edges(runtime& rt, std::size_t vertex_count, std::span<const edge> edges,
-                     direction kind) {
-  if (const auto reason = why_too_large(vertex_count, edges.size())) throw error(*reason);
+void check_edges(runtime& rt, std::size_t vertex_count, std::span<const edge> edges,
+                 bool weighted) {
+  if (const auto reason = why_too_large(vertex_count, edges.size(), 0, weighted)) {
+    throw error(*reason);
+  }
 
   const std::size_t stray = rt.reduce(edges.size(), edges.size(), min, [&](range chunk) {
     for (std::size_t i : chunk) {
@@ -24,7 +27,39 @@ csr_graph from_edges(runtime& rt, std::size_t vertex_count, std::span<const edge
                 " and " + std::to_string(edges[stray].to) + ", but the graph has only " +
                 std::to_string(vertex_count) + " vertices, numbered from 0");
   }
+}
 
+}  // namespace
+
+std::string csr_graph::name(vertex v) const { return (*names_)[v]; }
+
+std::optional<vertex> csr_graph::find(std::string_view name) const {
+  return names_->find(name, vertex_count_);
+}
+
+bool csr_graph::has_labels() const noexcept { return names_->labels.has_value(); }
+
+std::string_view csr_graph::label(vertex v) const noexcept {
+  const std::optional<vertex_words>& labels = names_->labels;
+  return labels ? (*labels)[v] : std::string_view();
+}
+
+csr_graph from_edges(runtime& rt, std::size_t vertex_count, std::span<const edge> edges,
+                     std::span<const double> weights, direction kind, merging duplicates) {
+  if (weights.size() != edges.size()) {
+    throw error("there are " + std::to_string(weights.size()) + " weights for " +
+                std::to_string(edges.size()) + " edges");
+  }
+  check_edges(rt, vertex_count, edges, true);
+  edge_pieces pieces;
+  pieces.merged_by = duplicates;
+  pieces.append(edges, weights);
+  return graph_builder::build(rt, vertex_count, std::move(pieces), kind);
+}
+
+csr_graph from_edges(runtime& rt, std::size_t vertex_count, std::span<const edge> edges,
+                     direction kind) {
+  check_edges(rt, vertex_count, edges, false);
   edge_pieces pieces;
   pieces.append(edges);
   return graph_builder::build(rt, vertex_count, std::move(pieces), kind);

@@ -110,10 +110,17 @@ class vertex_shuffle {
   r123::Philox4x32::ctr_type keys_;
 };
 
+/// It depends on the two ends alone, so an edge that is drawn twice has one weight.
+double weight_of(edge ends, const random_words& random) {
+  constexpr std::uint32_t weight_stream = ~1U;
+  const auto [low, high] = std::minmax(ends.from, ends.to);
+  return 1 + random(weight_stream, std::uint64_t{low} << 32 | high)[0] % 255;
+}
+
 template <class EdgeAt>
-csr_graph tabulate(runtime& rt, std::uint64_t vertices, std::uint64_t edge_count, direction kind,
-                   EdgeAt edge_at) {
-  if (const auto reason = why_too_large(vertices, edge_count)) {
+csr_graph tabulate(runtime& rt, std::uint64_t vertices, std::uint64_t edge_count,
+                   generate_options options, EdgeAt edge_at) {
+  if (const auto reason = why_too_large(vertices, edge_count, 0, options.weighted)) {
     throw error(*reason + "; generate a smaller graph");
   }
   numa_array<edge> edges(rt, edge_count);
@@ -121,9 +128,18 @@ csr_graph tabulate(runtime& rt, std::uint64_t vertices, std::uint64_t edge_count
     for (std::size_t i : chunk) edges[i] = edge_at(i);
   });
   edge_pieces pieces;
-  pieces.append({edges.data(), edges.size()});
+  numa_array<double> weights(rt, options.weighted ? edge_count : 0);
+  if (options.weighted) {
+    const random_words random(options.seed);
+    rt.for_each(edge_count, [&](range chunk) {
+      for (std::size_t i : chunk) weights[i] = weight_of(edges[i], random);
+    });
+    pieces.merged_by = merging::least;
+  }
+  pieces.append({edges.data(), edges.size()}, {weights.data(), weights.size()});
+  pieces.weight_storage.push_back(std::move(weights));
   pieces.storage.push_back(std::move(edges));
-  return graph_builder::build(rt, vertices, std::move(pieces), kind);
+  return graph_builder::build(rt, vertices, std::move(pieces), options.direction);
 }
 
 csr_graph kronecker(runtime& rt, unsigned scale, generate_options options) {
@@ -132,7 +148,7 @@ csr_graph kronecker(runtime& rt, unsigned scale, generate_options options) {
   const vertex_shuffle shuffle(scale, random);
   const std::uint64_t vertices = std::uint64_t{1} << scale;
   constexpr unsigned levels = quadrant_table::levels;
-  return tabulate(rt, vertices, vertices * edges_per_vertex, options.direction, [&](std::size_t i) {
+  return tabulate(rt, vertices, vertices * edges_per_vertex, options, [&](std::size_t i) {
     // The levels are independent, so any drawn beyond the scale can simply be dropped.
     std::uint64_t from = 0;
     std::uint64_t to = 0;
@@ -152,7 +168,7 @@ csr_graph uniform(runtime& rt, unsigned scale, generate_options options) {
   const random_words random(options.seed);
   const std::uint64_t vertices = std::uint64_t{1} << scale;
   const auto mask = static_cast<vertex>(vertices - 1);
-  return tabulate(rt, vertices, vertices * edges_per_vertex, options.direction, [&](std::size_t i) {
+  return tabulate(rt, vertices, vertices * edges_per_vertex, options, [&](std::size_t i) {
     const auto words = random(0, i);
     return edge{words[0] & mask, words[1] & mask};
   });
@@ -160,13 +176,12 @@ csr_graph uniform(runtime& rt, unsigned scale, generate_options options) {
 
 csr_graph lattice(runtime& rt, unsigned side, generate_options options) {
   const std::uint64_t each_way = std::uint64_t{side} * (side - 1);
-  return tabulate(rt, std::uint64_t{side} * side, 2 * each_way, options.direction,
-                  [&](std::size_t i) {
-                    const auto k = static_cast<vertex>(i / 2);
-                    if (i % 2 == 0) return edge{k, k + side};
-                    const vertex left = k + k / (side - 1);  // steps over each row's last vertex
-                    return edge{left, left + 1};
-                  });
+  return tabulate(rt, std::uint64_t{side} * side, 2 * each_way, options, [&](std::size_t i) {
+    const auto k = static_cast<vertex>(i / 2);
+    if (i % 2 == 0) return edge{k, k + side};
+    const vertex left = k + k / (side - 1);  // steps over each row's last vertex
+    return edge{left, left + 1};
+  });
 }
 
 }  // namespace

@@ -4,19 +4,20 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <utility>
 
 namespace lockstep::graph {
 
-/// Sorts unsigned keys of at most `Bits` bits, least significant digit first, moving them to and
-/// fro between `keys` and the equally long `spare`. Returns whichever holds the result.
-template <unsigned Bits, class Key>
-std::span<Key> radix_sort(std::span<Key> keys, std::span<Key> spare) {
+/// Sorts by unsigned numbers of at most `Bits` bits, least significant digit first, moving the keys
+/// to and fro between `keys` and the equally long `spare`. Returns whichever holds the result.
+template <unsigned Bits, class Key, class Number = std::identity>
+std::span<Key> radix_sort(std::span<Key> keys, std::span<Key> spare, Number number = {}) {
   constexpr std::size_t worth_counting = 256;
   if (keys.size() < worth_counting || keys.size() > std::numeric_limits<std::uint32_t>::max()) {
-    std::sort(keys.begin(), keys.end());
+    std::ranges::sort(keys, {}, number);
     return keys;
   }
 
@@ -24,8 +25,8 @@ std::span<Key> radix_sort(std::span<Key> keys, std::span<Key> spare) {
   constexpr unsigned widest_digit = 11;
   constexpr unsigned passes = (Bits + widest_digit - 1) / widest_digit;
   constexpr unsigned digit_bits = (Bits + passes - 1) / passes;
-  const auto digit = [](Key key, unsigned pass) {
-    return key >> (pass * digit_bits) & ((Key{1} << digit_bits) - 1);
+  const auto digit = [number](Key key, unsigned pass) {
+    return number(key) >> (pass * digit_bits) & ((1U << digit_bits) - 1);
   };
 
   std::array<std::array<std::uint32_t, std::size_t{1} << digit_bits>, passes> places = {};

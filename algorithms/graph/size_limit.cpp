@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include <lockstep/graph/vertex_names.hpp>
+#include <lockstep/graph/vertex.hpp>
 
 namespace lockstep::graph {
 namespace {
@@ -14,6 +14,7 @@ namespace {
 // At the peak of building: the edge list beside its staged arcs, and for a vertex its offsets in
 // both directions and a few values of whatever algorithm follows.
 constexpr double bytes_per_edge = 20;
+constexpr double bytes_per_weighted_edge = 52;
 constexpr double bytes_per_vertex = 48;
 
 double usable_bytes() {
@@ -34,14 +35,15 @@ std::string gibibytes(double bytes) {
 }  // namespace
 
 std::optional<std::string> why_too_large(std::uint64_t vertices, std::uint64_t edges,
-                                         std::uint64_t name_bytes) {
+                                         std::uint64_t name_bytes, bool weighted) {
   if (vertices > max_vertices) {
     return std::to_string(vertices) + " vertices are more than the limit of " +
            std::to_string(max_vertices);
   }
-  const double needed = static_cast<double>(vertices) * bytes_per_vertex +
-                        static_cast<double>(edges) * bytes_per_edge +
-                        2 * static_cast<double>(name_bytes);
+  const double needed =
+      static_cast<double>(vertices) * bytes_per_vertex +
+      static_cast<double>(edges) * (weighted ? bytes_per_weighted_edge : bytes_per_edge) +
+      2 * static_cast<double>(name_bytes);
   const double usable = usable_bytes();
   if (needed <= usable) return std::nullopt;
   return (vertices > 0 ? std::to_string(vertices) + " vertices and " : "") + std::to_string(edges) +

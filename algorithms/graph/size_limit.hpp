@@ -9,6 +9,6 @@ namespace lockstep::graph {
 /// Says why a graph of this size cannot be built here, if it cannot: too many vertices, or more
 /// memory than the machine or its container has. Asking first spares an out-of-memory kill.
 std::optional<std::string> why_too_large(std::uint64_t vertices, std::uint64_t edges,
-                                         std::uint64_t name_bytes = 0);
+                                         std::uint64_t name_bytes = 0, bool weighted = false);
 
 }  // namespace lockstep::graph

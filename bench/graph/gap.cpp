@@ -8,21 +8,22 @@
 namespace lockstep::bench {
 
 gap_suite::gap_suite(const std::filesystem::path& folder, std::size_t threads)
-    : program_(std::filesystem::absolute(folder / "pr_spmv")), threads_(threads) {
-  if (!std::filesystem::is_regular_file(program_)) {
-    throw std::runtime_error("there is no " + program_ +
+    : folder_(std::filesystem::absolute(folder)), threads_(threads) {
+  if (!std::filesystem::is_regular_file(folder_ / "bfs")) {
+    throw std::runtime_error("there is no " + (folder_ / "bfs").string() +
                              "; give --gap a checkout of sbeamer/gapbs in which make has been run");
   }
 }
 
-child_report gap_suite::pr_spmv(const std::vector<std::string>& arguments) const {
+child_report gap_suite::run(const std::string& program,
+                            const std::vector<std::string>& arguments) const {
   std::vector<std::string> command{"env",
                                    "OMP_NUM_THREADS=" + std::to_string(threads_),
                                    "OMP_PLACES=cores",
                                    "OMP_PROC_BIND=close",
                                    "OMP_WAIT_POLICY=active",
                                    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
-                                   program_};
+                                   folder_ / program};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return run_child(std::move(command));
 }

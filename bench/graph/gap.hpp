@@ -15,14 +15,14 @@ namespace lockstep::bench {
 /// A built copy of the GAP Benchmark Suite (Beamer, Asanović and Patterson).
 class gap_suite {
  public:
-  /// Throws if `folder` has no `pr_spmv`.
+  /// Throws if `folder` has not been built.
   gap_suite(const std::filesystem::path& folder, std::size_t threads);
 
-  /// Runs it with pinned, spinning threads and with huge pages, which Lockstep has too.
-  child_report pr_spmv(const std::vector<std::string>& arguments) const;
+  /// Runs a program of the suite with pinned, spinning threads and huge pages, as Lockstep has.
+  child_report run(const std::string& program, const std::vector<std::string>& arguments) const;
 
  private:
-  std::string program_;
+  std::filesystem::path folder_;
   std::size_t threads_;
 };
 

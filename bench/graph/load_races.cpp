@@ -54,7 +54,7 @@ class edge_file {
   }
 
   double theirs(const gap_suite& gap) const {
-    const child_report report = gap.pr_spmv({directed_ ? "-f" : "-sf", file_.path(), "-n0"});
+    const child_report report = gap.run("pr_spmv", {directed_ ? "-f" : "-sf", file_.path(), "-n0"});
     check("GAP", report.number_after("nodes and"));
     if (measured_ == unit::bytes) return report.peak_bytes();
     return report.number_after("Read Time:") + report.number_after("Build Time:");

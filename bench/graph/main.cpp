@@ -1,4 +1,4 @@
-// PageRank and the text loader, beside the GAP Benchmark Suite.
+// The graph algorithms and readers, beside the GAP Benchmark Suite, NetworKit and igraph.
 
 #include <cstdio>
 #include <exception>
@@ -17,11 +17,13 @@ namespace {
 
 int graph_main(int argc, char** argv) {
   std::string gap;
+  std::optional<std::string> python;
   std::size_t workers = 0;
   int scale = 20;
   int side = 1000;
-  CLI::App flags("Races PageRank and the text loader against the GAP Benchmark Suite.");
+  CLI::App flags("Races the graph library against the GAP Benchmark Suite, NetworKit and igraph.");
   flags.add_option("--gap", gap, "A built checkout of sbeamer/gapbs");
+  flags.add_option("--python", python, "A Python that has the packages networkit and igraph");
   flags.add_option("--workers", workers, "Threads for every contender (default: one a core)");
   flags.add_option("--scale", scale, "The S of kron:S and uniform:S (default: 20)")
       ->check(CLI::Range(4, 30));
@@ -29,19 +31,24 @@ int graph_main(int argc, char** argv) {
   flags.footer("Example: ./dev bench graph --gap ../gapbs --only pagerank/kron");
 
   return run_races(flags, argc, argv, [&] {
-    graph_setup setup{.workers = workers != 0 ? workers : usable_cores().size(), .gap = {}};
+    graph_setup setup{
+        .workers = workers != 0 ? workers : usable_cores().size(), .gap = {}, .python = python};
     if (gap.empty()) {
       fmt::print(stderr, "Timing without GAP; to race it, pass --gap PATH_TO_BUILT_GAPBS.\n");
     } else {
       setup.gap.emplace(gap, setup.workers);
     }
     std::vector<race> races;
-    for (const auto& some : {pagerank_races(setup, fmt::format("kron:{}", scale), 1.5),
-                             pagerank_races(setup, fmt::format("uniform:{}", scale), 1.3),
-                             pagerank_races(setup, fmt::format("grid:{}", side), 1),
-                             load_races(setup, fmt::format("kron:{}", scale))}) {
-      races.insert(races.end(), some.begin(), some.end());
-    }
+    const auto add = [&](const std::vector<race>& more) {
+      races.insert(races.end(), more.begin(), more.end());
+    };
+    const std::string kron = fmt::format("kron:{}", scale);
+    const std::string uniform = fmt::format("uniform:{}", scale);
+    const std::string grid = fmt::format("grid:{}", side);
+    add(pagerank_races(setup, kron, 1.5));
+    add(pagerank_races(setup, uniform, 1.3));
+    add(pagerank_races(setup, grid, 1));
+    add(load_races(setup, kron));
     return races;
   });
 }

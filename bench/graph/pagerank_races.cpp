@@ -56,8 +56,8 @@ class course {
   }
 
   double theirs(const gap_suite& gap) const {
-    const child_report report =
-        gap.pr_spmv({"-f", file_.path(), "-i", std::to_string(iterations), "-t", "0", "-n1", "-a"});
+    const child_report report = gap.run(
+        "pr_spmv", {"-f", file_.path(), "-i", std::to_string(iterations), "-t", "0", "-n1", "-a"});
     const double seconds = report.number_after("Trial Time:");
 
     // GAP shows only its top five, as "vertex:rank" lines after the time.

@@ -13,7 +13,8 @@ namespace lockstep::bench {
 
 struct graph_setup {
   std::size_t workers = 0;
-  std::optional<gap_suite> gap;  ///< Unset, Lockstep runs without it.
+  std::optional<gap_suite> gap;       ///< Unset, Lockstep runs without it.
+  std::optional<std::string> python;  ///< An interpreter that has NetworKit and igraph.
 };
 
 /// Twenty rounds of float PageRank on a generated graph, without and with our preparation.

@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 
-lockstep_test(graph SOURCES build_test.cpp load_test.cpp load_property_test.cpp
+lockstep_test(graph SOURCES build_test.cpp load_test.cpp load_property_test.cpp weights_test.cpp
               LIBRARIES lockstep::graph ZLIB::ZLIB)
 
 add_subdirectory(pagerank)

@@ -180,7 +180,7 @@ name_table::numbering name_table::sort(runtime& rt) const {
     text += keys[v].name();
     starts[v + 1] = text.size();
   }
-  return {std::move(by_ticket), vertex_names(std::move(text), std::move(starts))};
+  return {std::move(by_ticket), {vertex_words::adopt(std::move(text), std::move(starts))}};
 }
 
 }  // namespace lockstep::graph

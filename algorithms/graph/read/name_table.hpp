@@ -10,6 +10,8 @@
 
 #include <lockstep/graph/csr_graph.hpp>
 
+#include "../vertex_names.hpp"
+
 namespace lockstep::graph {
 
 /// A batch of edges whose ends are still names: the first edge's two, then the second's, and so on.

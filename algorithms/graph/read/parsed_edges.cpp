@@ -68,7 +68,7 @@ void parsed_edges::add(std::span<const edge> numbered, name_pairs& named) {
 }
 
 csr_graph parsed_edges::build_matrix(std::size_t size, direction kind) && {
-  return build(size, kind, vertex_names(1));
+  return build(size, kind, {vertex_names::first_number{1}});
 }
 
 csr_graph parsed_edges::build_named(vertex highest, direction kind) && {
@@ -91,7 +91,7 @@ csr_graph parsed_edges::build_from_numbers(vertex highest, direction kind) {
   const vertex lowest = numbers.front();
   if (highest - lowest == count - 1) {
     if (lowest != 0) relabel(numbered_, [lowest](vertex number) { return number - lowest; });
-    return build(count, kind, vertex_names(lowest));
+    return build(count, kind, {vertex_names::first_number{lowest}});
   }
   {
     numa_array<vertex> by_number(rt_, std::size_t{highest} + 1);
@@ -100,7 +100,7 @@ csr_graph parsed_edges::build_from_numbers(vertex highest, direction kind) {
     });
     relabel(numbered_, [table = by_number.data()](vertex number) { return table[number]; });
   }
-  return build(count, kind, vertex_names(std::move(numbers)));
+  return build(count, kind, {vertex_names::numbers::adopt(std::move(numbers))});
 }
 
 void parsed_edges::turn_numbers_into_names() {

@@ -2,15 +2,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
-#include <utility>
+#include <string_view>
 
-#include <lockstep/graph/vertex_names.hpp>
+#include <lockstep/detail/shared_array.hpp>
+#include <lockstep/graph/arc_weights.hpp>
+#include <lockstep/graph/vertex.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/runtime.hpp>
 
 namespace lockstep::graph {
+
+struct vertex_names;
 
 struct edge {
   vertex from;
@@ -24,29 +30,28 @@ enum class direction { directed, undirected };
 /// Every vertex's neighbours in compressed sparse rows. Each list ascends and has no duplicates.
 class adjacency {
  public:
-  adjacency() = default;
-  /// Adopts finished rows, unchecked: `offsets` has an entry for each vertex and one for the end.
-  adjacency(numa_array<std::uint64_t> offsets, numa_array<vertex> targets) noexcept
-      : offsets_(std::move(offsets)), targets_(std::move(targets)) {}
-
   /// The neighbours of `v` are `targets()` from `offsets()[v]` up to `offsets()[v + 1]`.
-  std::span<const std::uint64_t> offsets() const noexcept {
-    return {offsets_.data(), offsets_.size()};
-  }
-  std::span<const vertex> targets() const noexcept { return {targets_.data(), targets_.size()}; }
+  std::span<const std::uint64_t> offsets() const noexcept { return offsets_; }
+  std::span<const vertex> targets() const noexcept { return targets_; }
+  const arc_weights& weights() const noexcept { return weights_; }
 
   std::span<const vertex> neighbours(vertex v) const noexcept {
     return {targets_.data() + offsets_[v], degree(v)};
   }
+  /// The indexes of the arcs of `v`, in `targets()` and `weights()`.
+  range arcs(vertex v) const noexcept { return {offsets_[v], offsets_[v + 1]}; }
   std::size_t degree(vertex v) const noexcept { return offsets_[v + 1] - offsets_[v]; }
 
  private:
-  numa_array<std::uint64_t> offsets_;
-  numa_array<vertex> targets_;
+  friend class graph_builder;
+
+  detail::shared_array<std::uint64_t> offsets_;
+  detail::shared_array<vertex> targets_;
+  arc_weights weights_;
 };
 
 /// A graph that never changes, so any number of threads may read it. It comes from `from_edges`,
-/// `load` or `generate`, and may outlive the runtime that built it. Move-only.
+/// `load` or `generate`, and may outlive the runtime that built it. Copies share their memory.
 class csr_graph {
  public:
   std::size_t vertex_count() const noexcept { return vertex_count_; }
@@ -57,13 +62,24 @@ class csr_graph {
   std::uint64_t merged_duplicates() const noexcept { return merged_duplicates_; }
   bool directed() const noexcept { return directed_; }
 
+  /// Algorithms that can use weights do so if the graph has them.
+  bool weighted() const noexcept { return merged_by_.has_value(); }
+  const graph::weight_summary& weight_summary() const noexcept { return weight_summary_; }
+
   /// An undirected edge is in the lists of both its ends, but an undirected self-loop is one arc.
   const adjacency& out() const noexcept { return out_; }
   /// The same object as `out()` when the graph is undirected.
   const adjacency& in() const noexcept { return directed_ ? in_ : out_; }
 
-  /// The vertex as its file spells it, or its index if the graph came from no file.
-  std::string name(vertex v) const { return names_[v]; }
+  /// The vertex as its file's edges spell it, or its index if the graph came from no file.
+  std::string name(vertex v) const;
+  /// The vertex of exactly this name. Unless names are numbers, it looks at each in turn.
+  std::optional<vertex> find(std::string_view name) const;
+
+  /// Whether the file gave vertices text to be shown by, as Pajek, GML and GraphML can.
+  bool has_labels() const noexcept;
+  /// Empty if there is none. Labels need not differ.
+  std::string_view label(vertex v) const noexcept;
 
  private:
   friend class graph_builder;
@@ -71,7 +87,9 @@ class csr_graph {
 
   adjacency out_;
   adjacency in_;
-  vertex_names names_;
+  std::shared_ptr<const vertex_names> names_;
+  graph::weight_summary weight_summary_;
+  std::optional<merging> merged_by_;
   std::size_t vertex_count_ = 0;
   std::uint64_t edge_count_ = 0;
   std::uint64_t self_loop_count_ = 0;
@@ -85,5 +103,10 @@ class csr_graph {
 /// graph exceeds `max_vertices` or the machine's memory.
 csr_graph from_edges(runtime& rt, std::size_t vertex_count, std::span<const edge> edges,
                      direction kind);
+
+/// The same, with a weight for each edge. The order of the edges cannot change a merged weight.
+csr_graph from_edges(runtime& rt, std::size_t vertex_count, std::span<const edge> edges,
+                     std::span<const double> weights, direction kind,
+                     merging duplicates = merging::sum);
 
 }  // namespace lockstep::graph

@@ -11,6 +11,8 @@ namespace lockstep::graph {
 struct generate_options {
   std::uint64_t seed = 0;
   graph::direction direction = graph::direction::undirected;
+  /// Gives each edge a whole weight from 1 to 255.
+  bool weighted = false;
 };
 
 /// The text given to `generate` is not a recipe.

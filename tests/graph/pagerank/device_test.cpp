@@ -7,9 +7,9 @@
 #include <lockstep/device.hpp>
 #include <lockstep/graph/pagerank.hpp>
 
+#include "../samples.hpp"
 #include "checks.hpp"
 #include "reference.hpp"
-#include "samples.hpp"
 #include "support/catch.hpp"
 
 namespace lockstep::test {

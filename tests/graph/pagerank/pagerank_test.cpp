@@ -8,9 +8,9 @@
 #include <lockstep/graph/pagerank.hpp>
 #include <lockstep/topology.hpp>
 
+#include "../samples.hpp"
 #include "checks.hpp"
 #include "reference.hpp"
-#include "samples.hpp"
 #include "support/catch.hpp"
 
 namespace lockstep::test {

@@ -9,9 +9,9 @@
 
 #include <lockstep/graph/generate.hpp>
 
+#include "../samples.hpp"
 #include "checks.hpp"
 #include "pagerank/device/requirements.hpp"
-#include "samples.hpp"
 #include "support/catch.hpp"
 
 namespace lockstep::test {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "samples.hpp"
+#include "../samples.hpp"
 
 namespace lockstep::test {
 

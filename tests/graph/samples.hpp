@@ -13,8 +13,13 @@ struct sample {
   std::size_t vertices = 0;
   std::vector<graph::edge> edges = {};
   graph::direction kind = graph::direction::directed;
+  std::vector<double> weights = {};
+  graph::merging duplicates = graph::merging::sum;
 
-  graph::csr_graph build(runtime& rt) const { return graph::from_edges(rt, vertices, edges, kind); }
+  graph::csr_graph build(runtime& rt) const {
+    return weights.empty() ? graph::from_edges(rt, vertices, edges, kind)
+                           : graph::from_edges(rt, vertices, edges, weights, kind, duplicates);
+  }
 };
 
 /// Half of the ends are uniform and half crowd towards one vertex, which gives hubs, sinks,
@@ -31,6 +36,15 @@ inline sample random_sample(std::uint64_t seed, std::size_t vertices, std::size_
   sample made{.vertices = vertices, .kind = kind};
   for (std::size_t i = 0; i < edges; ++i) made.edges.push_back({pick(), pick()});
   return made;
+}
+
+/// Each weight is `step` times a whole number from 0 to 19.
+inline sample with_weights(sample plain, std::uint64_t seed, double step = 1) {
+  std::mt19937_64 random(seed);
+  for (std::size_t i = 0; i < plain.edges.size(); ++i) {
+    plain.weights.push_back(step * static_cast<double>(random() % 20));
+  }
+  return plain;
 }
 
 /// Every other vertex has an edge to `hub`.
