@@ -11,11 +11,25 @@ namespace lockstep::cli {
 
 std::vector<flag> graph_input::flags() {
   return {
-      text_flag("FILE", "", file,
-                "An edge list or Matrix Market file, gzipped or not; - for standard input"),
+      text_flag("FILE", "", file, "A graph file, gzipped or not; - for standard input"),
       text_flag("--generate", "RECIPE", recipe,
                 "kron:S or uniform:S (2^S vertices), or grid:N (N by N)")
           .excluding({"FILE"}),
+      choice_flag<graph::format>("--format", options.format,
+                                 {{"edges", graph::format::edge_list},
+                                  {"csv", graph::format::edge_list},
+                                  {"tsv", graph::format::edge_list},
+                                  {"mtx", graph::format::matrix_market},
+                                  {"metis", graph::format::metis},
+                                  {"dimacs", graph::format::dimacs},
+                                  {"graphalytics", graph::format::graphalytics},
+                                  {"pajek", graph::format::pajek},
+                                  {"gml", graph::format::gml},
+                                  {"graphml", graph::format::graphml},
+                                  {"binary", graph::format::binary}},
+                                 "edges, mtx, metis, dimacs, graphalytics, pajek, gml, graphml or "
+                                 "binary (default: detected)")
+          .excluding({"--generate"}),
       switch_flag("--directed", options.direction, graph::direction::directed,
                   "Edges lead one way (default, unless the file says otherwise)"),
       switch_flag("--undirected", options.direction, graph::direction::undirected,
@@ -37,22 +51,32 @@ std::vector<flag> graph_input::flags() {
           .excluding({"--generate"}),
       switch_flag("--no-header", options.header, false, "The first row is an edge")
           .excluding({"--generate", "--header"}),
+      text_flag("--from-column", "NAME", options.from_column,
+                "Where edges start: a name in the header, or a number from 1")
+          .excluding({"--generate"}),
+      text_flag("--to-column", "NAME", options.to_column, "Where edges end")
+          .excluding({"--generate"}),
+      text_flag("--weight-column", "NAME", options.weight_column,
+                "The column, or the GML or GraphML attribute, that holds the weights")
+          .excluding({"--generate"}),
   };
 }
 
 graph::csr_graph graph_input::read(runtime& rt, std::uint64_t seed) const {
   if (file) {
     const progress_note note("Reading");
-    graph::load_options with_warnings = options;
-    with_warnings.on_warning = warn;
-    return graph::load(rt, *file, with_warnings);
+    graph::load_options chosen = options;
+    chosen.on_warning = warn;
+    if (chosen.weight_column) chosen.weights = graph::weighting::required;
+    return graph::load(rt, *file, chosen);
   }
   if (!recipe) throw usage_error("name a graph FILE, or make one with --generate kron:16");
   try {
     const progress_note note("Generating");
-    return graph::generate(
-        rt, *recipe,
-        {.seed = seed, .direction = options.direction.value_or(graph::direction::undirected)});
+    return graph::generate(rt, *recipe,
+                           {.seed = seed,
+                            .direction = options.direction.value_or(graph::direction::undirected),
+                            .weighted = options.weights != graph::weighting::ignored});
   } catch (const graph::bad_recipe& mistake) {
     throw usage_error(fmt::format("--generate: {}", mistake.what()));
   }

@@ -3,6 +3,7 @@
 // count. Then the vertices are numbered and the rows are built.
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 
 #include <lockstep/graph/load.hpp>
@@ -145,6 +146,10 @@ csr_graph read_graph(runtime& rt, const std::filesystem::path& file, const load_
   const block_report body = parse_body(rt, text, format, edges);
   const direction kind = options.direction.value_or(format.direction);
   warnings = format.warnings;
+  if (options.on_read) {
+    options.on_read(
+        {format.matrix_size ? format::matrix_market : format::edge_list, format.columns > 2});
+  }
 
   if (format.matrix_size) {
     if (body.edges < format.declared_edges) throw cut_short(format, body);
@@ -167,6 +172,13 @@ std::string located(const std::filesystem::path& file, const remark& note) {
 }
 
 }  // namespace
+
+std::string_view name_of(format kind) {
+  constexpr std::array<std::string_view, 9> names = {"edge list", "Matrix Market", "METIS",
+                                                     "DIMACS",    "Graphalytics",  "Pajek",
+                                                     "GML",       "GraphML",       "binary"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 csr_graph load(runtime& rt, const std::filesystem::path& file, const load_options& options) {
   std::vector<remark> warnings;
