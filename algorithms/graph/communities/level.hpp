@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include <lockstep/graph/vertex.hpp>
+#include <lockstep/numa_array.hpp>
+
+namespace lockstep::graph::multilevel {
+
+inline constexpr vertex nobody = std::numeric_limits<vertex>::max();
+
+/// One undirected graph of the hierarchy. Its weights are whole numbers of 32 or 64 bits whose
+/// total fits, so every sum is exact, in any order.
+///
+/// A row is in no order and may repeat a neighbour. Self-loops matter only through `strengths`.
+template <class Weight>
+struct level {
+  /// The sums of the degrees. Rows need not be adjacent, so these are not their places.
+  std::span<const std::uint64_t> arcs_before;
+  const std::uint64_t* starts = nullptr;
+  const vertex* targets = nullptr;
+  const Weight* weights = nullptr;  ///< Null if every arc weighs 1.
+  numa_array<Weight> strengths;     ///< Weighted degrees.
+  Weight total = 0;                 ///< The input's strengths added up: twice its edges' weight.
+
+  /// Whatever the views above do not borrow from the input.
+  struct {
+    numa_array<std::uint64_t> arcs_before;
+    numa_array<std::uint64_t> starts;
+    numa_array<vertex> targets;
+    numa_array<Weight> weights;
+  } owned;
+
+  std::size_t size() const { return arcs_before.size() - 1; }
+  std::size_t degree(std::size_t v) const { return arcs_before[v + 1] - arcs_before[v]; }
+  range arcs(std::size_t v) const { return {starts[v], starts[v] + degree(v)}; }
+  Weight weight(std::size_t arc) const { return weights != nullptr ? weights[arc] : 1; }
+
+  /// Calls `visit(v)` for each of `vertices`, whose rows it fetches ahead.
+  template <class Visit>
+  void visit_rows(std::span<const vertex> vertices, Visit visit) const {
+    // Far enough to hide a read from memory behind short rows, near enough to stay in L1.
+    constexpr std::size_t lead = 6;
+    for (std::size_t i = 0; i < vertices.size(); ++i) {
+      if (i + 2 * lead < vertices.size()) {
+        __builtin_prefetch(starts + vertices[i + 2 * lead]);
+        __builtin_prefetch(&arcs_before[vertices[i + 2 * lead]]);
+      }
+      if (i + lead < vertices.size()) {
+        const range row = arcs(vertices[i + lead]);
+        for (std::size_t arc : {row.start(), row.start() + row.size() / 2, row.stop()}) {
+          __builtin_prefetch(targets + arc);
+          if (weights != nullptr) __builtin_prefetch(weights + arc);
+        }
+      }
+      visit(vertices[i]);
+    }
+  }
+};
+
+/// Zeros that take memory only where they are written, and cost no loop to make.
+template <class T>
+numa_array<T> zeros(runtime& rt, std::size_t size) {
+  return numa_array<T>(rt, size, {.pages = page_placement::on_demand});
+}
+
+/// Chunks of a loop over the rows, each long enough to repay handing it out.
+inline chunking by_arcs(std::span<const std::uint64_t> arcs_before) {
+  return {.grain = std::size_t{1} << 16,
+          .cost_before = [arcs_before](std::size_t v) { return arcs_before[v] + v; }};
+}
+
+}  // namespace lockstep::graph::multilevel
