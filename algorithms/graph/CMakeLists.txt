@@ -26,3 +26,4 @@ target_link_libraries(lockstep_graph PRIVATE ZLIB::ZLIB)
 
 add_subdirectory(communities)
 add_subdirectory(pagerank)
+add_subdirectory(traversal)
