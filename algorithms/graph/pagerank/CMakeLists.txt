@@ -1,4 +1,5 @@
 target_sources(lockstep_graph PRIVATE
+  arc_fractions.cpp
   arc_tiles.cpp
   cpu_iteration.cpp
   device/device_iteration.cpp
@@ -9,7 +10,8 @@ target_sources(lockstep_graph PRIVATE
   device/schedule.cpp
   gather.cpp
   pagerank.cpp
-  stopping_rule.cpp)
+  stopping_rule.cpp
+  teleports.cpp)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 lockstep_embed(lockstep_graph ${CMAKE_CURRENT_SOURCE_DIR}/device/pagerank.cl)

@@ -1,8 +1,10 @@
 #include "arc_tiles.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <memory>
+#include <utility>
 
 namespace lockstep::graph {
 namespace {
@@ -15,6 +17,10 @@ constexpr std::size_t longest_run = arc_tiles::longest_run;
 constexpr std::size_t words_per_arc = 2;
 
 constexpr std::size_t segment_of(vertex source) { return source >> arc_tiles::segment_bits; }
+
+constexpr std::size_t group_index(std::size_t segment, std::size_t run_length) {
+  return segment * longest_run + run_length - 1;
+}
 
 /// Cuts the rows into blocks of about equal cost, counted in arcs.
 class block_cuts {
@@ -130,7 +136,7 @@ struct group_space {
 std::vector<arc_tiles::group> lay_out(const adjacency& in, range rows, word* words) {
   const auto sources = in.targets();
   const auto group_of = [sources](std::uint64_t arc, std::size_t length) {
-    return segment_of(sources[arc]) * longest_run + length - 1;
+    return group_index(segment_of(sources[arc]), length);
   };
   const std::size_t segments = ((in.offsets().size() - 1) >> arc_tiles::segment_bits) + 1;
   const run_list runs(in, rows);
@@ -171,5 +177,38 @@ arc_tiles::arc_tiles(runtime& rt, const adjacency& in)
   };
   rt.for_each(blocks_.size(), build, {.grain = 1});
 }
+
+template <class Real>
+void arrange_by_run(const adjacency& in, const arc_tiles::block& block,
+                    std::span<const Real> by_row, Real* by_run) {
+  if (block.groups.empty()) return;
+  struct space {
+    Real* next = nullptr;
+    Real* end = nullptr;
+  };
+  std::vector<space> spaces((block.groups.back().segment + 1U) * longest_run);
+  for (const arc_tiles::group& group : block.groups) {
+    Real* const end = by_run + std::size_t{group.runs} * group.run_length;
+    spaces[group_index(group.segment, group.run_length)] = {std::exchange(by_run, end), end};
+  }
+
+  const std::uint64_t first_arc = in.offsets()[block.rows.start()];
+  run_list(in, block.rows).for_each([&](word, std::uint64_t arc, std::size_t length) {
+    auto& [next, end] = spaces[group_index(segment_of(in.targets()[arc]), length)];
+    const auto values = by_row.subspan(arc - first_arc);
+    // As in `group_space::append`, a copy of fixed length needs no loop.
+    if (end - next >= std::ptrdiff_t{longest_run} && values.size() >= longest_run) {
+      std::memcpy(next, values.data(), longest_run * sizeof(Real));
+    } else {
+      std::copy_n(values.data(), length, next);
+    }
+    next += length;
+  });
+}
+
+template void arrange_by_run(const adjacency&, const arc_tiles::block&, std::span<const float>,
+                             float*);
+template void arrange_by_run(const adjacency&, const arc_tiles::block&, std::span<const double>,
+                             double*);
 
 }  // namespace lockstep::graph

@@ -55,4 +55,10 @@ class arc_tiles {
   std::vector<block> blocks_;
 };
 
+/// Copies a value for each in-arc of `block` from the order of the sparse rows to that of its runs.
+/// `Real` is float or double.
+template <class Real>
+void arrange_by_run(const adjacency& in, const arc_tiles::block& block,
+                    std::span<const Real> by_row, Real* by_run);
+
 }  // namespace lockstep::graph

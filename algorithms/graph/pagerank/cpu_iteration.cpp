@@ -5,26 +5,31 @@
 
 #include <lockstep/operations.hpp>
 
+#include "arc_fractions.hpp"
 #include "gather.hpp"
 
 namespace lockstep::graph {
 
 template <class Real>
-cpu_iteration<Real>::cpu_iteration(runtime& rt, const csr_graph& graph)
+cpu_iteration<Real>::cpu_iteration(runtime& rt, const csr_graph& graph, teleports jumps)
     : out_(graph.out()),
+      in_(graph.in()),
+      jumps_(std::move(jumps)),
       tiles_(rt, graph.in()),
       rank_(rt, graph.vertex_count(), {.pages = page_placement::on_demand}),
       fraction_(rt, graph.vertex_count(), {.pages = page_placement::on_demand}),
       share_(rt, graph.vertex_count(), {.pages = page_placement::interleaved}),
-      next_share_(rt, graph.vertex_count(), {.pages = page_placement::interleaved}) {}
+      next_share_(rt, graph.vertex_count(), {.pages = page_placement::interleaved}) {
+  if (has_uneven_weights(graph)) {
+    arc_fractions_ = weighted_fractions<Real>(rt, graph, tiles_, fraction_);
+  }
+}
 
 // By block, so that the worker that will update a vertex is the first to touch its pages.
 template <class Real>
 double cpu_iteration<Real>::start(runtime& rt, double rank) {
   const auto blocks = tiles_.blocks();
-  const auto one = [&](range b) {
-    return start_block(blocks[b.start()].rows, static_cast<Real>(rank));
-  };
+  const auto one = [&](range b) { return start_block(blocks[b.start()].rows, rank); };
   return rt.reduce(blocks.size(), 0.0, sum, one, {.grain = 1});
 }
 
@@ -39,21 +44,41 @@ value_node<totals<double>> cpu_iteration<Real>::add_round(superstep& step,
 }
 
 template <class Real>
-double cpu_iteration<Real>::start_block(range vertices, Real rank) {
+double cpu_iteration<Real>::start_block(range vertices, double mean_rank) {
+  const Real rank = jumps_.even() ? static_cast<Real>(mean_rank) : 0;
   std::size_t sinks = 0;
   for (const std::size_t v : vertices) {
-    const std::size_t degree = out_.degree(static_cast<vertex>(v));
-    sinks += degree == 0 ? 1 : 0;
-    fraction_[v] = arc_fraction<Real>(degree);
+    if (arc_fractions_.empty()) {
+      fraction_[v] = arc_fraction<Real>(out_.degree(static_cast<vertex>(v)));
+    }
+    sinks += fraction_[v] == 0 ? 1U : 0U;
     rank_[v] = rank;
     share_[v] = rank * fraction_[v];
   }
-  return static_cast<double>(sinks) * rank;
+  double sink_rank = static_cast<double>(sinks) * rank;
+  for (const auto [v, weight] : jumps_.within(vertices)) {
+    rank_[v] = static_cast<Real>(mean_rank * weight);
+    share_[v] = rank_[v] * fraction_[v];
+    if (fraction_[v] == 0) sink_rank += rank_[v];
+  }
+  return sink_rank;
 }
 
 template <class Real>
 totals<double> cpu_iteration<Real>::update(const arc_tiles::block& block, update_rule<Real> rule) {
-  const std::vector<double> received = gather<Real>(block, share_);
+  const Real* const fractions =
+      arc_fractions_.empty() ? nullptr : arc_fractions_.data() + in_.offsets()[block.rows.start()];
+  std::vector<double> received = gather<Real>(block, share_, fractions);
+
+  if (!jumps_.even()) {
+    // The base differs by vertex, so the rule is applied here and the loop below only rounds.
+    for (double& each : received) each *= rule.damping;
+    for (const auto [v, weight] : jumps_.within(block.rows)) {
+      received[v - block.rows.start()] += rule.base * weight;
+    }
+    rule.base = 0;
+    rule.damping = 1;
+  }
 
   return add_up<Real>(block.rows, [&, rule](std::size_t v) {
     const Real rank = rule.rank(received[v - block.rows.start()]);

@@ -8,6 +8,7 @@
 #include <lockstep/superstep.hpp>
 
 #include "arc_tiles.hpp"
+#include "teleports.hpp"
 #include "totals.hpp"
 #include "update_rule.hpp"
 
@@ -17,9 +18,9 @@ namespace lockstep::graph {
 template <class Real>
 class cpu_iteration {
  public:
-  cpu_iteration(runtime& rt, const csr_graph& graph);
+  cpu_iteration(runtime& rt, const csr_graph& graph, teleports jumps);
 
-  /// Sets every rank, and returns the total of the sinks'.
+  /// Sets the ranks, whose mean is `rank`, and returns the total of the sinks'.
   double start(runtime& rt, double rank);
 
   /// Adds the nodes that apply `rule`, as it is at each run, and returns the one with the totals.
@@ -28,13 +29,16 @@ class cpu_iteration {
   numa_array<Real> take_ranks(runtime& /*rt*/) { return std::move(rank_); }
 
  private:
-  double start_block(range vertices, Real rank);
+  double start_block(range vertices, double mean_rank);
   totals<double> update(const arc_tiles::block& block, update_rule<Real> rule);
 
   const adjacency& out_;
+  const adjacency& in_;
+  teleports jumps_;
   arc_tiles tiles_;
   numa_array<Real> rank_;
-  numa_array<Real> fraction_;
+  numa_array<Real> fraction_;       // of a vertex's rank that is its share; zero for a sink
+  numa_array<Real> arc_fractions_;  // of its source's share that an arc carries; empty if all of it
   numa_array<Real> share_;
   numa_array<Real> next_share_;
 };

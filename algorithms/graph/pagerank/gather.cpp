@@ -30,14 +30,34 @@ inline Real sum_run(const word* sources, const Real* segment) {
   }
 }
 
+template <std::size_t Length, class Real>
+inline Real sum_weighted_run(const word* sources, const Real* fractions, const Real* segment) {
+  if constexpr (Length == 1) {
+    return segment[*sources] * *fractions;
+  } else {
+    constexpr std::size_t half = std::bit_floor(Length - 1);
+    return sum_weighted_run<half>(sources, fractions, segment) +
+           sum_weighted_run<Length - half>(sources + half, fractions + half, segment);
+  }
+}
+
 /// Adds each run of a group to its row's sum, and returns the word after the group.
 template <std::size_t Length, class Real>
-const word* add_group(const word* run, std::size_t runs, const Real* segment, double* sums) {
+const word* add_group(const word* run, std::size_t runs, const Real* fractions, const Real* segment,
+                      double* sums) {
   // The random reads keep the hardware's prefetcher from running far enough ahead in the words.
   constexpr std::size_t lead = 1024;
-  for (; runs != 0; --runs, run += 1 + Length) {
-    __builtin_prefetch(run + lead);
-    sums[run[0]] += sum_run<Length>(run + 1, segment);
+  if (fractions == nullptr) {
+    for (; runs != 0; --runs, run += 1 + Length) {
+      __builtin_prefetch(run + lead);
+      sums[run[0]] += sum_run<Length>(run + 1, segment);
+    }
+  } else {
+    for (; runs != 0; --runs, run += 1 + Length, fractions += Length) {
+      __builtin_prefetch(run + lead);
+      __builtin_prefetch(fractions + lead / 2);
+      sums[run[0]] += sum_weighted_run<Length>(run + 1, fractions, segment);
+    }
   }
   return run;
 }
@@ -70,7 +90,8 @@ void preload(std::span<const arc_tiles::group> groups, std::span<const Real> seg
 }  // namespace
 
 template <class Real>
-std::vector<double> gather(const arc_tiles::block& block, std::span<const Real> values) {
+std::vector<double> gather(const arc_tiles::block& block, std::span<const Real> values,
+                           const Real* fractions) {
   static constexpr auto adders =
       adders_by_length<Real>(std::make_index_sequence<arc_tiles::longest_run>());
 
@@ -82,12 +103,15 @@ std::vector<double> gather(const arc_tiles::block& block, std::span<const Real> 
     const auto segment = values.subspan(first, std::min(segment_size, values.size() - first));
     const bool enters_segment = g == 0 || groups[g].segment != groups[g - 1].segment;
     if (enters_segment && groups.size() > most_cached_groups) preload(groups.subspan(g), segment);
-    next = adders[groups[g].run_length - 1U](next, groups[g].runs, segment.data(), sums.data());
+    const std::size_t length = groups[g].run_length;
+    next = adders[length - 1](next, groups[g].runs, fractions, segment.data(), sums.data());
+    if (fractions != nullptr) fractions += groups[g].runs * length;
   }
   return sums;
 }
 
-template std::vector<double> gather(const arc_tiles::block&, std::span<const float>);
-template std::vector<double> gather(const arc_tiles::block&, std::span<const double>);
+template std::vector<double> gather(const arc_tiles::block&, std::span<const float>, const float*);
+template std::vector<double> gather(const arc_tiles::block&, std::span<const double>,
+                                    const double*);
 
 }  // namespace lockstep::graph

@@ -3,21 +3,26 @@
 //   rank'(v) = (1 - d) / n  +  d * (sum of share(u) over arcs u -> v)  +  d * (rank of sinks) / n
 //
 // where d is the damping, share(u) = rank(u) / out-degree(u), and a sink has no out-arcs.
+// Weights divide a rank unevenly among the out-arcs, and sources replace 1 / n by their own shares.
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <sstream>
 #include <type_traits>
+#include <utility>
 
 #include <lockstep/error.hpp>
 #include <lockstep/graph/pagerank.hpp>
 #include <lockstep/superstep.hpp>
 
+#include "../requirements.hpp"
+#include "arc_fractions.hpp"
 #include "cpu_iteration.hpp"
 #include "device/device_iteration.hpp"
 #include "device/requirements.hpp"
 #include "stopping_rule.hpp"
+#include "teleports.hpp"
 #include "update_rule.hpp"
 
 namespace lockstep::graph {
@@ -67,6 +72,21 @@ pagerank_result<Real> iterate(runtime& rt, Iteration iteration, std::size_t vert
   throw error(message.str());
 }
 
+void check_sources(const pagerank_options& options) {
+  if (options.sources.empty()) return;
+  double greatest = 0;
+  for (const teleport& source : options.sources) {
+    if (!std::isfinite(source.weight) || source.weight < 0) {
+      refuse("a source's weight must be finite and not negative", source.weight);
+    }
+    greatest = std::max(greatest, source.weight);
+  }
+  if (greatest == 0) refuse("the sources' total weight must be above zero", 0);
+  if (!options.devices.empty()) {
+    throw error("pagerank: devices cannot personalise ranks; run on the CPU, or without sources");
+  }
+}
+
 }  // namespace
 
 void check(const pagerank_options& options) {
@@ -76,6 +96,7 @@ void check(const pagerank_options& options) {
   if (options.tolerance && (std::isnan(*options.tolerance) || *options.tolerance < 0)) {
     refuse("the tolerance must be zero or more", *options.tolerance);
   }
+  check_sources(options);
   for (const device& each : options.devices) {
     if (std::ranges::count(options.devices, each) > 1) {
       throw error("pagerank: " + each.id() + " is listed twice; name each device once");
@@ -88,13 +109,18 @@ template <class Real>
 pagerank_result<Real> pagerank(runtime& rt, const csr_graph& graph,
                                const pagerank_options& options) {
   check(options);
+  require_plain_weights(graph, "pagerank");
+  if (!options.devices.empty() && has_uneven_weights(graph)) {
+    throw error("pagerank: devices cannot use weights; run on the CPU, or without the weights");
+  }
+  teleports jumps(graph, options.sources);
   if (graph.vertex_count() == 0) return {.values = {}, .converged = true};
 
   const auto started = std::chrono::steady_clock::now();
   const std::size_t n = graph.vertex_count();
   pagerank_result<Real> result =
       options.devices.empty()
-          ? iterate<Real>(rt, cpu_iteration<Real>(rt, graph), n, options)
+          ? iterate<Real>(rt, cpu_iteration<Real>(rt, graph, std::move(jumps)), n, options)
           : iterate<Real>(rt, device_iteration<Real>(rt, graph, options.devices), n, options);
   result.prepare_seconds = seconds_since(started) - result.run_seconds;
   return result;

@@ -6,7 +6,8 @@ namespace lockstep::graph {
 namespace {
 
 // A rank below this fraction of the mean is held to an absolute change, not a relative one. That
-// matters only for a damping near 1, where ranks can shrink towards zero for ever.
+// matters far from a personalised run's sources, and for a damping near 1, where ranks can shrink
+// towards zero for ever.
 constexpr double smallest_rank = 0.01;
 
 }  // namespace

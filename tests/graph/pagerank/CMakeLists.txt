@@ -1,4 +1,5 @@
-lockstep_test(pagerank SOURCES pagerank_test.cpp partition_test.cpp LIBRARIES lockstep::graph)
+lockstep_test(pagerank SOURCES pagerank_test.cpp partition_test.cpp personalised_test.cpp
+              LIBRARIES lockstep::graph)
 target_include_directories(test_pagerank PRIVATE ${PROJECT_SOURCE_DIR}/algorithms/graph)
 
 if(TARGET plugin_opencl)

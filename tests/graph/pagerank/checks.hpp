@@ -24,6 +24,7 @@ double worst_error(const pagerank_result<Real>& result, const std::vector<double
   REQUIRE(result.values.size() == expected.size());
   double worst = 0;
   for (std::size_t v = 0; v < expected.size(); ++v) {
+    if (result.values[v] == expected[v]) continue;  // zero, perhaps
     worst = max(worst, std::abs(result.values[v] - expected[v]) / expected[v]);
   }
   return worst;

@@ -79,5 +79,12 @@ TEST_CASE("a repeated device is refused") {
                     says("opencl:0 is listed twice"));
 }
 
+TEST_CASE("weights and sources are refused on devices, not ignored") {
+  CHECK_THROWS_WITH(graph::check(on_devices(1, {.sources = {{0}}})), says("cannot personalise"));
+  runtime rt;
+  const auto built = sample{2, {{0, 1}, {1, 0}}, directed, {1, 2}}.build(rt);
+  CHECK_THROWS_WITH(pagerank(rt, built, on_devices(1)), says("cannot use weights"));
+}
+
 }  // namespace
 }  // namespace lockstep::test

@@ -5,33 +5,51 @@
 #include <utility>
 #include <vector>
 
+#include <lockstep/graph/pagerank.hpp>
+
 #include "../samples.hpp"
 
 namespace lockstep::test {
 
 /// PageRank straight from its definition, on the edge list rather than on a `csr_graph`.
 inline std::vector<double> reference_pagerank(const sample& input, std::size_t rounds,
-                                              double damping = 0.85) {
-  std::vector<std::pair<graph::vertex, graph::vertex>> arcs;
-  for (const auto [from, to] : input.edges) {
-    arcs.emplace_back(from, to);
-    if (input.kind == graph::direction::undirected) arcs.emplace_back(to, from);
+                                              double damping = 0.85,
+                                              const std::vector<graph::teleport>& sources = {}) {
+  std::vector<std::pair<std::pair<graph::vertex, graph::vertex>, double>> arcs;
+  for (std::size_t i = 0; i < input.edges.size(); ++i) {
+    const auto [from, to] = input.edges[i];
+    const double weight = input.weights.empty() ? 1 : input.weights[i];
+    arcs.emplace_back(std::pair(from, to), weight);
+    if (input.kind == graph::direction::undirected && from != to) {
+      arcs.emplace_back(std::pair(to, from), weight);
+    }
   }
-  std::sort(arcs.begin(), arcs.end());
-  arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
+  if (input.weights.empty()) {
+    std::sort(arcs.begin(), arcs.end());
+    arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
+  }
 
-  std::vector<double> degree(input.vertices);
-  for (const auto& [from, to] : arcs) ++degree[from];
+  std::vector<double> out_weight(input.vertices);
+  for (const auto& [ends, weight] : arcs) out_weight[ends.first] += weight;
 
-  const auto n = static_cast<double>(input.vertices);
-  std::vector<double> rank(input.vertices, 1 / n);
+  std::vector<double> jump(input.vertices,
+                           sources.empty() ? 1 / static_cast<double>(input.vertices) : 0);
+  double all_sources = 0;
+  for (const auto [to, weight] : sources) all_sources += weight;
+  for (const auto [to, weight] : sources) jump[to] += weight / all_sources;
+
+  std::vector<double> rank = jump;
   for (std::size_t round = 0; round < rounds; ++round) {
     double sinks = 0;
     for (std::size_t v = 0; v < input.vertices; ++v) {
-      if (degree[v] == 0) sinks += rank[v];
+      if (out_weight[v] == 0) sinks += rank[v];
     }
-    std::vector<double> next(input.vertices, (1 - damping) / n + damping * sinks / n);
-    for (const auto& [from, to] : arcs) next[to] += damping * rank[from] / degree[from];
+    std::vector<double> next = jump;
+    for (double& each : next) each *= 1 - damping + damping * sinks;
+    for (const auto& [ends, weight] : arcs) {
+      const auto [from, to] = ends;
+      if (weight != 0) next[to] += damping * rank[from] * weight / out_weight[from];
+    }
     rank = std::move(next);
   }
   return rank;
