@@ -24,6 +24,8 @@ lockstep_library(lockstep_graph graph
 target_include_directories(lockstep_graph SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
 target_link_libraries(lockstep_graph PRIVATE ZLIB::ZLIB)
 
+add_subdirectory(cdlp)
 add_subdirectory(communities)
 add_subdirectory(pagerank)
 add_subdirectory(traversal)
+add_subdirectory(triangles)

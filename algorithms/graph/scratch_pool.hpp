@@ -21,6 +21,9 @@ class scratch_pool {
     idle_.push_back(std::move(scratch));
   }
 
+  /// Every object that has been made. None may be on loan.
+  const std::vector<std::unique_ptr<T>>& all() const noexcept { return idle_; }
+
  private:
   std::unique_ptr<T> take() {
     const std::scoped_lock lock(mutex_);
