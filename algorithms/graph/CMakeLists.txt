@@ -26,6 +26,7 @@ target_link_libraries(lockstep_graph PRIVATE ZLIB::ZLIB)
 
 add_subdirectory(cdlp)
 add_subdirectory(communities)
+add_subdirectory(binary)
 add_subdirectory(pagerank)
 add_subdirectory(traversal)
 add_subdirectory(triangles)
