@@ -10,7 +10,6 @@
 #include <span>
 #include <utility>
 
-#include <lockstep/graph/arc_weights.hpp>
 #include <lockstep/operations.hpp>
 
 namespace lockstep::graph {
@@ -50,20 +49,22 @@ struct weighted_slot : Slot {
   double weight() const { return std::bit_cast<double>(weight_bits); }
 };
 
-/// The weight of an arc that was listed several times. A sum is taken in the order of the weights'
+/// Merges the weights of an arc that was listed several times. The sum is taken in the order of the weights'
 /// bits, so that the order of the edges cannot change its rounding.
 template <class Slot>
-double merged_weight(std::span<weighted_slot<Slot>> copies, merging rule) {
+std::pair<double, double> sum_and_least(std::span<weighted_slot<Slot>> copies) {
   if (copies.size() > 2) {
     std::ranges::sort(copies, {}, [](const weighted_slot<Slot>& copy) {
       return std::bit_cast<std::uint64_t>(copy.weight());
     });
   }
-  double weight = copies.front().weight();
+  double total = copies.front().weight();
+  double least = total;
   for (const weighted_slot<Slot>& copy : copies.subspan(1)) {
-    weight = rule == merging::sum ? weight + copy.weight() : min(weight, copy.weight());
+    total += copy.weight();
+    least = min(least, copy.weight());
   }
-  return weight;
+  return {total, least};
 }
 
 }  // namespace lockstep::graph

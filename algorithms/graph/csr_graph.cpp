@@ -31,16 +31,16 @@ void check_edges(runtime& rt, std::size_t vertex_count, std::span<const edge> ed
 
 }  // namespace
 
-std::string csr_graph::name(vertex v) const { return (*names_)[v]; }
+std::string csr_graph::name(vertex v) const { return parts_->names[v]; }
 
 std::optional<vertex> csr_graph::find(std::string_view name) const {
-  return names_->find(name, vertex_count_);
+  return parts_->names.find(name, vertex_count_);
 }
 
-bool csr_graph::has_labels() const noexcept { return names_->labels.has_value(); }
+bool csr_graph::has_labels() const noexcept { return parts_->names.labels.has_value(); }
 
 std::string_view csr_graph::label(vertex v) const noexcept {
-  const std::optional<vertex_words>& labels = names_->labels;
+  const std::optional<vertex_words>& labels = parts_->names.labels;
   return labels ? (*labels)[v] : std::string_view();
 }
 

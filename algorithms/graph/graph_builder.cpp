@@ -6,6 +6,10 @@
 namespace lockstep::graph {
 namespace {
 
+std::uint64_t edges_for(std::uint64_t arc_count, std::uint64_t self_loops, bool directed) {
+  return directed ? arc_count : (arc_count + self_loops) / 2;
+}
+
 bool is_whole(double weight) {
   // From 2^52 up there are no fractions, and adding it rounds off those below.
   const double size = std::abs(weight);
@@ -41,50 +45,36 @@ csr_graph graph_builder::build(runtime& rt, std::size_t vertex_count, edge_piece
   std::optional<rows> in;
   if (directed) in = build_rows(rt, vertex_count, edges, arcs::backward).lists;
 
-  csr_graph graph = assemble(rt, {.out = std::move(out.lists),
-                                  .in = std::move(in),
-                                  .names = std::move(names),
-                                  .merged_by = merged_by,
-                                  .self_loops = out.self_loops});
-  graph.merged_duplicates_ = listed - graph.edge_count_;
-  return graph;
+  const std::uint64_t arc_count = out.lists.targets.size();
+  return assemble(rt, {.out = std::move(out.lists),
+                       .in = std::move(in),
+                       .names = std::move(names),
+                       .merged_by = merged_by,
+                       .self_loops = out.self_loops,
+                       .merged_duplicates = listed - edges_for(arc_count, out.self_loops, directed)});
 }
 
 csr_graph graph_builder::assemble(runtime& rt, graph_parts parts) {
-  const auto adopt = [](rows& from, adjacency& to) {
-    to.offsets_ = std::move(from.offsets);
-    to.targets_ = std::move(from.targets);
-    to.weights_.narrow_ = std::move(from.narrow_weights);
-    to.weights_.wide_ = std::move(from.wide_weights);
+  const auto point = [](adjacency& view, const rows& lists) {
+    view.offsets_ = lists.offsets;
+    view.targets_ = lists.targets;
+    view.weights_.narrow_ = lists.narrow_weights;
+    view.weights_.wide_ = lists.wide_weights;
   };
   csr_graph graph;
+  point(graph.out_, parts.out);
+  if (parts.in) point(graph.in_, *parts.in);
+  graph.directed_ = parts.in.has_value();
+  graph.weighted_ = parts.merged_by.has_value();
   graph.weight_summary_ = parts.out.narrow_weights.empty()
                               ? summarise<double>(rt, parts.out.wide_weights)
                               : summarise<float>(rt, parts.out.narrow_weights);
-  adopt(parts.out, graph.out_);
-  if (parts.in) adopt(*parts.in, graph.in_);
-  graph.directed_ = parts.in.has_value();
-  graph.names_ = std::make_shared<const vertex_names>(std::move(parts.names));
-  graph.merged_by_ = parts.merged_by;
-
-  const std::uint64_t arc_count = graph.out_.targets().size();
-  graph.vertex_count_ = graph.out_.offsets().size() - 1;
-  graph.edge_count_ = graph.directed_ ? arc_count : (arc_count + parts.self_loops) / 2;
+  graph.vertex_count_ = parts.out.offsets.size() - 1;
+  graph.edge_count_ = edges_for(parts.out.targets.size(), parts.self_loops, graph.directed_);
   graph.self_loop_count_ = parts.self_loops;
   graph.merged_duplicates_ = parts.merged_duplicates;
+  graph.parts_ = std::make_shared<const graph_parts>(std::move(parts));
   return graph;
-}
-
-graph_parts graph_builder::parts_of(const csr_graph& graph) {
-  const auto share = [](const adjacency& from) {
-    return rows{from.offsets_, from.targets_, from.weights_.narrow_, from.weights_.wide_};
-  };
-  return {.out = share(graph.out_),
-          .in = graph.directed_ ? std::optional(share(graph.in_)) : std::nullopt,
-          .names = *graph.names_,
-          .merged_by = graph.merged_by_,
-          .self_loops = graph.self_loop_count_,
-          .merged_duplicates = graph.merged_duplicates_};
 }
 
 }  // namespace lockstep::graph

@@ -33,8 +33,7 @@ class graph_builder {
 
   /// Takes the parts unchecked.
   static csr_graph assemble(runtime& rt, graph_parts parts);
-  /// The parts share the graph's memory.
-  static graph_parts parts_of(const csr_graph& graph);
+  static const graph_parts& parts_of(const csr_graph& graph) { return *graph.parts_; }
 };
 
 }  // namespace lockstep::graph

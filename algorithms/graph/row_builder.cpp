@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <cmath>
-#include <limits>
 #include <numeric>
 #include <type_traits>
 #include <utility>
@@ -61,7 +59,7 @@ class row_builder {
         vertices_(vertices),
         layout_(layout),
         rule_(rule),
-        bucket_start_(layout.buckets + 1) {}
+        bucket_start_(layout.buckets + 1), others_(layout.buckets) {}
 
   /// Deals the arcs into buckets. The edges are not needed afterwards.
   void stage(const edge_pieces& edges, arcs which) {
@@ -129,6 +127,13 @@ class row_builder {
       } else {
         lists.narrow_weights = collect_weights<float>(row_start);
       }
+      std::vector<other_weight> others;
+      for (std::size_t bucket : range(0, layout_.buckets)) {
+        for (const auto [arc, weight] : others_[bucket]) {
+          others.push_back({row_start[bucket] + arc, weight});
+        }
+      }
+      lists.other_weights = detail::shared_array<other_weight>::adopt(std::move(others));
     }
     return {std::move(lists), self_loops};
   }
@@ -172,13 +177,13 @@ class row_builder {
                                 staged_.data() + bucket_start_[bucket + 1]);
     if (slots.empty()) return 0;
     if constexpr (Slot::weighted) {
-      return sort_weighted(slots, scratch);
+      return sort_weighted(slots, scratch, others_[bucket]);
     } else {
       return sort_plain(slots, scratch);
     }
   }
 
-  std::size_t sort_weighted(std::span<Slot> slots, std::vector<Slot>& scratch) {
+  std::size_t sort_weighted(std::span<Slot> slots, std::vector<Slot>& scratch, std::vector<other_weight>& others) {
     if (scratch.size() < slots.size()) scratch.resize(slots.size());
     const std::span<Slot> sorted =
         sort_keys(slots, {scratch.data(), slots.size()}, [](Slot slot) { return slot.load(); });
@@ -186,11 +191,13 @@ class row_builder {
     bool fit_floats = true;
     for (std::size_t first = 0, last = 0; first < sorted.size(); first = last) {
       while (last < sorted.size() && sorted[last].load() == sorted[first].load()) ++last;
-      const double weight = merged_weight(sorted.subspan(first, last - first), rule_);
+      const std::span<Slot> copies = sorted.subspan(first, last - first);
+      auto [weight, other] = sum_and_least(copies);
+      if (rule_ == merging::least) std::swap(weight, other);
+      if (copies.size() > 1) others.push_back({kept, other});
       slots[kept].store(sorted[first].load());
       slots[kept++].store_weight(weight);
-      fit_floats &= std::abs(weight) <= double{std::numeric_limits<float>::max()} &&
-                    double{static_cast<float>(weight)} == weight;
+      fit_floats &= fits_float(weight);
     }
     if (!fit_floats) needs_doubles_ = true;
     return kept;
@@ -253,6 +260,7 @@ class row_builder {
   merging rule_;
   std::atomic<bool> needs_doubles_ = false;
   std::vector<std::size_t> bucket_start_;
+  std::vector<std::vector<other_weight>> others_;  ///< With arcs counted from the bucket's first.
   numa_array<Slot> staged_;
 };
 

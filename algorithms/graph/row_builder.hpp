@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include <lockstep/detail/shared_array.hpp>
 #include <lockstep/graph/csr_graph.hpp>
 
 namespace lockstep::graph {
@@ -29,12 +32,25 @@ struct edge_pieces {
   std::uint64_t edge_count() const;
 };
 
+/// What an arc that was listed several times would weigh under the other rule of merging. A saved
+/// graph needs it to serve every algorithm.
+struct other_weight {
+  std::uint64_t arc;
+  double weight;
+};
+
+inline bool fits_float(double weight) {
+  return std::abs(weight) <= double{std::numeric_limits<float>::max()} &&
+         double{static_cast<float>(weight)} == weight;
+}
+
 /// The arrays of an `adjacency`. At most one kind of weights is present.
 struct rows {
   detail::shared_array<std::uint64_t> offsets;
   detail::shared_array<vertex> targets;
   detail::shared_array<float> narrow_weights = {};
   detail::shared_array<double> wide_weights = {};
+  detail::shared_array<other_weight> other_weights = {};
 };
 
 struct built_rows {

@@ -44,11 +44,12 @@ struct header {
   std::uint64_t arcs;
   std::uint64_t self_loops;
   std::uint64_t merged_duplicates;
+  std::uint64_t merged_arcs;
   std::uint64_t first_number;
   std::uint64_t name_bytes;
   std::uint64_t label_bytes;
   std::uint64_t body_checksum;
-  std::array<std::uint64_t, 5> zeros;
+  std::array<std::uint64_t, 4> zeros;
   std::uint64_t header_checksum;
 
   bool has(flag which) const { return (flags & which) != 0; }
@@ -65,8 +66,12 @@ void for_each_array(const header& head, Parts& parts, Visit visit) {
     visit(lists.offsets, head.vertices + 1);
     visit(lists.targets, head.arcs);
     if (!head.has(header::weighted)) return;
-    if (head.has(header::double_weights)) return visit(lists.wide_weights, head.arcs);
-    visit(lists.narrow_weights, head.arcs);
+    if (head.has(header::double_weights)) {
+      visit(lists.wide_weights, head.arcs);
+    } else {
+      visit(lists.narrow_weights, head.arcs);
+    }
+    visit(lists.other_weights, head.merged_arcs);
   };
   const auto visit_words = [&](auto& words, std::uint64_t bytes) {
     visit(words.starts, head.vertices + 1);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <string>
-#include <type_traits>
+#include <vector>
 
 #include <lockstep/error.hpp>
 
@@ -68,24 +68,41 @@ graph_parts locate_parts(const header& head, const detail::shared_array<std::byt
   return parts;
 }
 
-void settle_weights(graph_parts& parts, const load_options& options) {
-  if (options.weights == weighting::ignored) {
-    parts.merged_by.reset();
-    parts.out = {parts.out.offsets, parts.out.targets};
-    if (parts.in) parts.in = {parts.in->offsets, parts.in->targets};
-  } else if (!parts.merged_by) {
-    if (options.weights != weighting::required) return;
-    throw load_error("the binary graph has no weights; convert its source with --weighted", 0);
-  } else if (parts.merged_duplicates > 0 && parts.merged_by != options.duplicates) {
-    const auto word = [](merging rule) { return rule == merging::sum ? "sum" : "min"; };
-    throw load_error("its " + std::to_string(parts.merged_duplicates) +
-                         " duplicate edges were merged with --duplicates " +
-                         word(*parts.merged_by) +
-                         "; pass that to use their weights as they are, or convert its source "
-                         "again with --duplicates " +
-                         word(options.duplicates),
-                     0);
+/// Swaps the weights of merged arcs for those under the other rule.
+void merge_otherwise(runtime& rt, rows& lists) {
+  if (lists.other_weights.empty()) return;
+  numa_array<double> wide(rt, lists.targets.size());
+  std::ranges::copy(lists.narrow_weights, wide.begin());
+  std::ranges::copy(lists.wide_weights, wide.begin());
+  std::vector<other_weight> others(lists.other_weights.begin(), lists.other_weights.end());
+  for (auto& [arc, weight] : others) {
+    if (arc >= wide.size()) refuse_as_damaged("it has a weight for an arc that there is not");
+    std::swap(wide[arc], weight);
   }
+  lists = {.offsets = lists.offsets,
+           .targets = lists.targets,
+           .other_weights = detail::shared_array<other_weight>::adopt(std::move(others))};
+  if (std::ranges::all_of(wide, fits_float)) {
+    numa_array<float> narrow(rt, wide.size());
+    std::ranges::transform(wide, narrow.begin(), [](double each) { return static_cast<float>(each); });
+    lists.narrow_weights = detail::shared_array<float>::adopt(std::move(narrow));
+  } else {
+    lists.wide_weights = detail::shared_array<double>::adopt(std::move(wide));
+  }
+}
+
+void settle_weights(runtime& rt, graph_parts& parts, const load_options& options) {
+  if (!parts.merged_by) {
+    if (options.weights != weighting::required) return;
+    throw load_error("the binary graph has no weights", 0);
+  }
+  const bool ignored = options.weights == weighting::ignored;
+  for (rows* lists : {&parts.out, parts.in ? &*parts.in : nullptr}) {
+    if (lists == nullptr) continue;
+    if (ignored) *lists = {lists->offsets, lists->targets};
+    if (parts.merged_by != options.duplicates) merge_otherwise(rt, *lists);
+  }
+  parts.merged_by = ignored ? std::nullopt : std::optional(options.duplicates);
 }
 
 csr_graph without_direction(runtime& rt, const csr_graph& graph, merging duplicates) {
@@ -128,6 +145,8 @@ csr_graph read_binary(runtime& rt, const detail::shared_array<std::byte>& bytes,
   if (head.body_checksum != binary::body_checksum(rt, head, parts)) {
     binary::refuse_as_damaged("it fails its checksum");
   }
+  has_weights = parts.merged_by.has_value();
+  binary::settle_weights(rt, parts, options);
   if (const auto flaw = binary::why_unsound(rt, parts)) binary::refuse_as_damaged(*flaw);
 
   if (options.direction == direction::directed && !parts.in) {
@@ -136,8 +155,6 @@ csr_graph read_binary(runtime& rt, const detail::shared_array<std::byte>& bytes,
         "source again with --directed",
         0);
   }
-  has_weights = parts.merged_by.has_value();
-  binary::settle_weights(parts, options);
   const csr_graph graph = graph_builder::assemble(rt, std::move(parts));
   try {
     if (!options.any_weights) require_plain_weights(graph, "the algorithm");

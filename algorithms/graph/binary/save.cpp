@@ -19,6 +19,7 @@ binary::header header_for(runtime& rt, const graph_parts& parts) {
   head.arcs = parts.out.targets.size();
   head.self_loops = parts.self_loops;
   head.merged_duplicates = parts.merged_duplicates;
+  head.merged_arcs = parts.out.other_weights.size();
 
   if (parts.in) head.flags |= header::directed;
   if (parts.merged_by) head.flags |= header::weighted;
@@ -47,7 +48,7 @@ binary::header header_for(runtime& rt, const graph_parts& parts) {
 
 void save(runtime& rt, const csr_graph& graph,
           const std::function<void(std::span<const std::byte>)>& write) {
-  const graph_parts parts = graph_builder::parts_of(graph);
+  const graph_parts& parts = graph_builder::parts_of(graph);
   const binary::header head = header_for(rt, parts);
   write(std::as_bytes(std::span(&head, 1)));
   binary::for_each_array(head, parts, [&](const auto& array, std::uint64_t) {

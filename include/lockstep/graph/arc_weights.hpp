@@ -4,8 +4,6 @@
 #include <span>
 #include <utility>
 
-#include <lockstep/detail/shared_array.hpp>
-
 namespace lockstep::graph {
 
 /// What becomes of the weights of edges that repeat one another.
@@ -34,16 +32,16 @@ class arc_weights {
   /// that choice out of its inner loop.
   template <class Work>
   auto visit(Work&& work) const -> decltype(work(unit_weights{})) {
-    if (!narrow_.empty()) return std::forward<Work>(work)(std::span<const float>(narrow_));
-    if (!wide_.empty()) return std::forward<Work>(work)(std::span<const double>(wide_));
+    if (!narrow_.empty()) return std::forward<Work>(work)(narrow_);
+    if (!wide_.empty()) return std::forward<Work>(work)(wide_);
     return std::forward<Work>(work)(unit_weights{});
   }
 
  private:
   friend class graph_builder;
 
-  detail::shared_array<float> narrow_;
-  detail::shared_array<double> wide_;
+  std::span<const float> narrow_;
+  std::span<const double> wide_;
 };
 
 /// What a graph's arcs weigh. Without weights or without arcs, all are 1. If any weight is NaN, so

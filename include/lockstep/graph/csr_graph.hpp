@@ -8,7 +8,6 @@
 #include <string>
 #include <string_view>
 
-#include <lockstep/detail/shared_array.hpp>
 #include <lockstep/graph/arc_weights.hpp>
 #include <lockstep/graph/vertex.hpp>
 #include <lockstep/numa_array.hpp>
@@ -16,7 +15,7 @@
 
 namespace lockstep::graph {
 
-struct vertex_names;
+struct graph_parts;
 
 struct edge {
   vertex from;
@@ -45,8 +44,8 @@ class adjacency {
  private:
   friend class graph_builder;
 
-  detail::shared_array<std::uint64_t> offsets_;
-  detail::shared_array<vertex> targets_;
+  std::span<const std::uint64_t> offsets_;
+  std::span<const vertex> targets_;
   arc_weights weights_;
 };
 
@@ -63,7 +62,7 @@ class csr_graph {
   bool directed() const noexcept { return directed_; }
 
   /// Algorithms that can use weights do so if the graph has them.
-  bool weighted() const noexcept { return merged_by_.has_value(); }
+  bool weighted() const noexcept { return weighted_; }
   const graph::weight_summary& weight_summary() const noexcept { return weight_summary_; }
 
   /// An undirected edge is in the lists of both its ends, but an undirected self-loop is one arc.
@@ -87,14 +86,14 @@ class csr_graph {
 
   adjacency out_;
   adjacency in_;
-  std::shared_ptr<const vertex_names> names_;
+  std::shared_ptr<const graph_parts> parts_;
   graph::weight_summary weight_summary_;
-  std::optional<merging> merged_by_;
   std::size_t vertex_count_ = 0;
   std::uint64_t edge_count_ = 0;
   std::uint64_t self_loop_count_ = 0;
   std::uint64_t merged_duplicates_ = 0;
   bool directed_ = false;
+  bool weighted_ = false;
 };
 
 /// Builds a graph in parallel from edges in any order, merging duplicates.
