@@ -49,8 +49,8 @@ struct weighted_slot : Slot {
   double weight() const { return std::bit_cast<double>(weight_bits); }
 };
 
-/// Merges the weights of an arc that was listed several times. The sum is taken in the order of the weights'
-/// bits, so that the order of the edges cannot change its rounding.
+/// Merges the weights of an arc that was listed several times. The sum is taken in the order of the
+/// weights' bits, so that the order of the edges cannot change its rounding.
 template <class Slot>
 std::pair<double, double> sum_and_least(std::span<weighted_slot<Slot>> copies) {
   if (copies.size() > 2) {

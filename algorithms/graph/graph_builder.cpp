@@ -46,12 +46,13 @@ csr_graph graph_builder::build(runtime& rt, std::size_t vertex_count, edge_piece
   if (directed) in = build_rows(rt, vertex_count, edges, arcs::backward).lists;
 
   const std::uint64_t arc_count = out.lists.targets.size();
-  return assemble(rt, {.out = std::move(out.lists),
-                       .in = std::move(in),
-                       .names = std::move(names),
-                       .merged_by = merged_by,
-                       .self_loops = out.self_loops,
-                       .merged_duplicates = listed - edges_for(arc_count, out.self_loops, directed)});
+  return assemble(rt,
+                  {.out = std::move(out.lists),
+                   .in = std::move(in),
+                   .names = std::move(names),
+                   .merged_by = merged_by,
+                   .self_loops = out.self_loops,
+                   .merged_duplicates = listed - edges_for(arc_count, out.self_loops, directed)});
 }
 
 csr_graph graph_builder::assemble(runtime& rt, graph_parts parts) {

@@ -59,7 +59,8 @@ class row_builder {
         vertices_(vertices),
         layout_(layout),
         rule_(rule),
-        bucket_start_(layout.buckets + 1), others_(layout.buckets) {}
+        bucket_start_(layout.buckets + 1),
+        others_(layout.buckets) {}
 
   /// Deals the arcs into buckets. The edges are not needed afterwards.
   void stage(const edge_pieces& edges, arcs which) {
@@ -183,7 +184,8 @@ class row_builder {
     }
   }
 
-  std::size_t sort_weighted(std::span<Slot> slots, std::vector<Slot>& scratch, std::vector<other_weight>& others) {
+  std::size_t sort_weighted(std::span<Slot> slots, std::vector<Slot>& scratch,
+                            std::vector<other_weight>& others) {
     if (scratch.size() < slots.size()) scratch.resize(slots.size());
     const std::span<Slot> sorted =
         sort_keys(slots, {scratch.data(), slots.size()}, [](Slot slot) { return slot.load(); });

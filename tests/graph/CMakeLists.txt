@@ -4,4 +4,5 @@ lockstep_test(graph SOURCES build_test.cpp load_test.cpp load_property_test.cpp 
               LIBRARIES lockstep::graph ZLIB::ZLIB)
 
 add_subdirectory(clustering)
+add_subdirectory(binary)
 add_subdirectory(pagerank)

@@ -84,7 +84,8 @@ void merge_otherwise(runtime& rt, rows& lists) {
            .other_weights = detail::shared_array<other_weight>::adopt(std::move(others))};
   if (std::ranges::all_of(wide, fits_float)) {
     numa_array<float> narrow(rt, wide.size());
-    std::ranges::transform(wide, narrow.begin(), [](double each) { return static_cast<float>(each); });
+    std::ranges::transform(wide, narrow.begin(),
+                           [](double each) { return static_cast<float>(each); });
     lists.narrow_weights = detail::shared_array<float>::adopt(std::move(narrow));
   } else {
     lists.wide_weights = detail::shared_array<double>::adopt(std::move(wide));
