@@ -5,6 +5,12 @@ foreach(example IN ITEMS conjugate_gradient evolution heat hello sample_sort)
   lockstep_warnings(${example})
 endforeach()
 
+if(TARGET lockstep::graph)
+  add_executable(vertex_pagerank vertex_pagerank.cpp)
+  target_link_libraries(vertex_pagerank PRIVATE lockstep::graph)
+  lockstep_warnings(vertex_pagerank)
+endif()
+
 if(TARGET lockstep::rl)
   add_executable(couriers couriers.cpp)
   target_link_libraries(couriers PRIVATE lockstep::rl)

@@ -1,3 +1,3 @@
 lockstep_benchmark(graph
-  SOURCES child_process.cpp gap.cpp load_races.cpp main.cpp pagerank_races.cpp
+  SOURCES child_process.cpp gap.cpp load_races.cpp main.cpp pagerank_races.cpp program_races.cpp
   LIBRARIES lockstep::graph)

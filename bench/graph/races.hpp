@@ -22,6 +22,9 @@ struct graph_setup {
 std::vector<race> pagerank_races(const graph_setup& setup, const std::string& recipe,
                                  double run_target);
 
+/// Twenty rounds of the example's vertex-program PageRank, against `graph::pagerank`.
+std::vector<race> program_races(const graph_setup& setup, const std::string& recipe);
+
 /// The time and the peak memory to turn a generated graph's edge list into a graph.
 std::vector<race> load_races(const graph_setup& setup, const std::string& recipe);
 

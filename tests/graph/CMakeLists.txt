@@ -6,3 +6,4 @@ lockstep_test(graph SOURCES build_test.cpp load_test.cpp load_property_test.cpp 
 add_subdirectory(clustering)
 add_subdirectory(binary)
 add_subdirectory(pagerank)
+add_subdirectory(programs)
