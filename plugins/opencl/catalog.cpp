@@ -1,12 +1,19 @@
 #include "opencl/catalog.hpp"
 
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <map>
 #include <utility>
 
 namespace lockstep::opencl {
 namespace {
+
+int leading_number(std::string_view text) {
+  int number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
 
 // From extensions, which not every release of the headers has.
 constexpr cl_device_info khr_pci_bus_info = 0x410f;
@@ -80,7 +87,9 @@ hardware inspect(cl_platform_id platform, cl_device_id id) {
           .keeps_subnormals = (floats & CL_FP_DENORM) != 0,
           .rounds_quotients_correctly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
           .is_pocl = query<std::string>(cl().GetPlatformInfo, CL_PLATFORM_NAME, platform) ==
-                     "Portable Computing Language"};
+                     "Portable Computing Language",
+          .driver_major =
+              leading_number(query<std::string>(cl().GetDeviceInfo, CL_DRIVER_VERSION, id))};
 }
 
 // A failure gives an empty list, so that one broken driver does not hide the others.

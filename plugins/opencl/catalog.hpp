@@ -27,6 +27,7 @@ struct hardware {
   bool keeps_subnormals;
   bool rounds_quotients_correctly;
   bool is_pocl;
+  int driver_major;  ///< The number that its version starts with.
 };
 
 /// In the order of their categories. Throws with the reason if there are none.

@@ -24,7 +24,7 @@ void stream::enqueue(const char* action, Function function, Arguments... argumen
     pending_.pop_back();
     owner_.diagnose(code, action);
   }
-  added.event.reset(event);
+  added.event = owned<cl_event>(event);
 }
 
 void stream::retire_finished() noexcept {
@@ -56,7 +56,15 @@ void stream::copy(const lockstep_address& to, const lockstep_address& from, std:
 }
 
 void stream::run(cl_kernel code, const std::size_t* all, const std::size_t* group) {
-  enqueue("run a kernel", cl().EnqueueNDRangeKernel, code, 3U, nullptr, all, group, 0U, nullptr);
+  const auto launch = [&] {
+    enqueue("run a kernel", cl().EnqueueNDRangeKernel, code, 3U, nullptr, all, group, 0U, nullptr);
+    return pending_.back().event;
+  };
+  if (owner_.traits().is_pocl && owner_.traits().driver_major < 6) {
+    pocl_launches::of(code).admit(queue_.get(), {all[0], all[1], all[2]}, launch);
+  } else {
+    launch();
+  }
 }
 
 owned<cl_event> stream::record() {

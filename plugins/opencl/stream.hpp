@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "opencl/device.hpp"
+#include "opencl/pocl_launches.hpp"
 
 namespace lockstep::opencl {
 
@@ -28,7 +29,7 @@ class stream {
 
  private:
   struct command {
-    owned<cl_event> event;
+    shared_event event;
     const char* action;
   };
 

@@ -18,7 +18,8 @@ target_include_directories(test_opencl SYSTEM PRIVATE ${LOCKSTEP_CL_cl_h})
 add_dependencies(test_opencl plugin_opencl)
 set(only_pocl OCL_ICD_VENDORS=${LOCKSTEP_POCL_ICD})
 set_property(TEST opencl APPEND PROPERTY ENVIRONMENT ${only_pocl}
-  "POCL_DEVICES=pthread pthread pthread pthread" OPENCL_LAYERS=$<TARGET_FILE:opencl_disguise>)
+  "POCL_DEVICES=pthread pthread pthread pthread" POCL_MAX_PTHREAD_COUNT=4
+  OPENCL_LAYERS=$<TARGET_FILE:opencl_disguise>)
 
 # A loader decides what there is only once, so each of these has a process of its own.
 function(lockstep_opencl_setup_test name)

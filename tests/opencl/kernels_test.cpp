@@ -163,3 +163,30 @@ TEMPLATE_TEST_CASE("A long reduction gives what its pieces do", "", float, float
   const auto second = contents_of(work, in_pieces);
   CHECK(std::ranges::equal(std::as_bytes(std::span(first)), std::as_bytes(std::span(second))));
 }
+
+TEST_CASE_METHOD(opencl_test, "Streams may run one kernel at different sizes") {
+  constexpr const char* source = R"(
+    __kernel void churn(__global uint* out, uint rounds) {
+      uint state = 1;
+      for (uint i = 0; i < rounds; ++i) state = state * state + i;
+      out[get_global_id(0)] = state | 1;
+    })";
+  struct lane {
+    stream work;
+    kernel churn = work.where().compile(source).kernel("churn");
+    device_buffer<std::uint32_t> out = filled_with(work, std::vector<std::uint32_t>(16));
+  };
+  lane first{stream(device(plain_cpu))};
+  lane second{stream(device(plain_cpu))};
+  lane third{stream(device(amd_accelerator))};
+
+  // PoCL loses count when two launches outlast the start of one that is wider than any so far.
+  for (std::size_t width = 2; width < 8; ++width) {
+    first.work.launch(first.churn, {}, first.out, 10'000'000U);
+    second.work.launch(second.churn, {}, second.out, 10'000'000U);
+    third.work.launch(third.churn, grid::covering(width, 1), third.out, 1000U);
+    CHECK(contents_of(third.work, third.out)[width - 1] != 0);
+    CHECK(contents_of(first.work, first.out)[0] != 0);
+    CHECK(contents_of(second.work, second.out)[0] != 0);
+  }
+}
