@@ -27,7 +27,7 @@ add_subdirectory(runtime)
 
 lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)
 lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_GRAPH
-              PACKAGES ZLIB HEADERS Random123/philox.h)
+              PACKAGES EXPAT ZLIB HEADERS Random123/philox.h)
 lockstep_part(algorithms/learn IF LOCKSTEP_BUILD_ALGORITHMS
               PACKAGES nlohmann_json HEADERS Random123/philox.h)
 lockstep_part(algorithms/rl IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::learn

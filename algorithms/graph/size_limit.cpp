@@ -35,7 +35,8 @@ std::string gibibytes(double bytes) {
 }  // namespace
 
 std::optional<std::string> why_too_large(std::uint64_t vertices, std::uint64_t edges,
-                                         std::uint64_t name_bytes, bool weighted) {
+                                         std::uint64_t name_bytes, bool weighted,
+                                         std::optional<std::uint64_t> allowed_bytes) {
   if (vertices > max_vertices) {
     return std::to_string(vertices) + " vertices are more than the limit of " +
            std::to_string(max_vertices);
@@ -44,7 +45,8 @@ std::optional<std::string> why_too_large(std::uint64_t vertices, std::uint64_t e
       static_cast<double>(vertices) * bytes_per_vertex +
       static_cast<double>(edges) * (weighted ? bytes_per_weighted_edge : bytes_per_edge) +
       2 * static_cast<double>(name_bytes);
-  const double usable = usable_bytes();
+  const double usable =
+      std::min(usable_bytes(), static_cast<double>(allowed_bytes.value_or(UINT64_MAX)));
   if (needed <= usable) return std::nullopt;
   return (vertices > 0 ? std::to_string(vertices) + " vertices and " : "") + std::to_string(edges) +
          " edges need about " + gibibytes(needed) + " of memory, but there is only " +

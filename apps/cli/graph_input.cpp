@@ -59,6 +59,9 @@ std::vector<flag> graph_input::flags() {
       text_flag("--weight-column", "NAME", options.weight_column,
                 "The column, or the GML or GraphML attribute, that holds the weights")
           .excluding({"--generate"}),
+      choice_flag<char>("--decimal", options.decimal_mark, {{"point", '.'}, {"comma", ','}},
+                        "point or comma, before the fraction of a weight (default: detected)")
+          .excluding({"--generate"}),
   };
 }
 

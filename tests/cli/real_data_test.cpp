@@ -27,13 +27,6 @@ std::string direction_flag(const json& row) {
   return row["directed"] == true ? " --directed" : " --undirected";
 }
 
-/// The formats that are refused, by what the message calls them.
-const std::map<std::string, std::string> not_read = {{"metis", "METIS"},
-                                                     {"dimacs", "DIMACS"},
-                                                     {"pajek", "Pajek"},
-                                                     {"gml", "GML"},
-                                                     {"graphml", "GraphML"}};
-
 bool is_malformed(const json& row) {
   return row.contains("error") && !row.contains("error_applies_to");
 }
@@ -51,7 +44,7 @@ std::map<std::string, double> values_in(const std::string& text) {
 
 }  // namespace
 
-TEST_CASE("real graphs have their known counts and ranks, or are refused by name") {
+TEST_CASE("real graphs have their known counts and ranks, or are refused with the line") {
   const shell sh;
   for (const json& row : index_of("graphs/expected.json")) {
     const std::string format = row["format"];
@@ -61,12 +54,6 @@ TEST_CASE("real graphs have their known counts and ranks, or are refused by name
                     (states_direction ? "" : direction_flag(row)));
     INFO(row["path"] << "\n" << err);
 
-    if (not_read.contains(format)) {
-      CHECK(status == 1);
-      CHECK_THAT(err, says("looks like " + not_read.at(format)));
-      CHECK_THAT(sh.pagerank("- < " + graph_file(row["path"])).err, says(not_read.at(format)));
-      continue;
-    }
     if (is_malformed(row)) {
       const std::string cause = row["error"];
       CHECK(status == 1);
@@ -88,7 +75,14 @@ TEST_CASE("real graphs have their known counts and ranks, or are refused by name
       CHECK(values.at(name) == value);
       CHECK(report["top"][i]["value"].get<double>() == value);
       if (row["top5_has_ties"] == false) CHECK(report["top"][i]["vertex"] == name);
+      if (row.contains("top5_labels")) CHECK(report["top"][i]["label"] == row["top5_labels"][i]);
     }
+
+    // A pipe has no name to tell the format by.
+    const auto piped =
+        sh.run("cat " + graph_file(row["path"]) + " | gzip | lockstep graph pagerank - --output -" +
+               direction_flag(row));
+    CHECK((piped.out == sh.read("r.tsv")));
   }
 }
 
@@ -120,7 +114,7 @@ TEST_CASE("Graphalytics' PageRank cases pass") {
 TEST_CASE("two devices give the CPU's rank to every vertex of every graph") {
   std::set<std::string> graphs;
   for (const json& row : index_of("graphs/expected.json")) {
-    if (not_read.contains(row["format"]) || is_malformed(row)) continue;
+    if (is_malformed(row)) continue;
     graphs.insert(graph_file(row["path"]) + direction_flag(row));
   }
   for (const json& row : index_of("graphs/graphalytics/cases.json")) {

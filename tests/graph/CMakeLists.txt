@@ -1,9 +1,10 @@
 find_package(ZLIB REQUIRED)
 
-lockstep_test(graph SOURCES build_test.cpp load_test.cpp load_property_test.cpp weights_test.cpp
+lockstep_test(graph SOURCES build_test.cpp weights_test.cpp
               LIBRARIES lockstep::graph ZLIB::ZLIB)
 
 add_subdirectory(clustering)
 add_subdirectory(binary)
 add_subdirectory(pagerank)
 add_subdirectory(programs)
+add_subdirectory(read)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,13 +28,18 @@ inline std::string gzipped(std::string text) {
   return packed;
 }
 
-/// The edges in order, as "a>b b>c" or, undirected, "a-b b-c".
+/// The edges in order, as "a>b b>c" or, undirected, "a-b b-c" or, weighted, "a>b:0.5".
 inline std::string spelled(const graph::csr_graph& g) {
   std::string text;
   for (graph::vertex v = 0; v < g.vertex_count(); ++v) {
-    for (const graph::vertex w : g.out().neighbours(v)) {
+    for (const std::size_t arc : g.out().arcs(v)) {
+      const graph::vertex w = g.out().targets()[arc];
       if (!g.directed() && w < v) continue;
       text += (text.empty() ? "" : " ") + g.name(v) + (g.directed() ? ">" : "-") + g.name(w);
+      if (!g.weighted()) continue;
+      std::array<char, 32> digits = {':'};
+      text.append(digits.data(),
+                  std::to_chars(&digits[1], &digits.back(), g.out().weights()[arc]).ptr);
     }
   }
   return text;
@@ -42,6 +49,9 @@ inline std::string spelled(const graph::csr_graph& g) {
 struct reading {
   std::string edges;
   std::size_t vertices = 0;
+  std::uint64_t merged = 0;
+  std::string labels;  ///< "name=label;" for each
+  graph::file_facts facts = {};
   std::string warnings;
   std::string refusal;
   std::uint64_t bad_line = 0;
@@ -51,10 +61,16 @@ inline reading read_path(runtime& rt, const std::filesystem::path& file,
                          graph::load_options options = {}) {
   reading result;
   options.on_warning = [&](const std::string& message) { result.warnings += message + "\n"; };
+  options.on_read = [&](const graph::file_facts& facts) { result.facts = facts; };
   try {
     const graph::csr_graph g = graph::load(rt, file, options);
     result.edges = spelled(g);
     result.vertices = g.vertex_count();
+    result.merged = g.merged_duplicates();
+    for (graph::vertex v = 0; v < g.vertex_count(); ++v) {
+      if (!g.label(v).empty())
+        result.labels.append(g.name(v)).append("=").append(g.label(v)).append(";");
+    }
   } catch (const graph::load_error& refusal) {
     result.refusal = refusal.what();
     result.bad_line = refusal.line();

@@ -61,6 +61,11 @@ struct load_options {
   merging duplicates = merging::sum;
   /// Unless this is set, a weight that is negative or not finite is refused with its line.
   bool any_weights = false;
+  /// '.' or ','. The other may then divide thousands.
+  std::optional<char> decimal_mark = {};
+
+  /// A file is refused if its graph would need more bytes than this, or than the machine has.
+  std::optional<std::uint64_t> memory_limit = {};
 
   /// Called once, on the calling thread, when the file has been read.
   std::function<void(const file_facts&)> on_read = {};

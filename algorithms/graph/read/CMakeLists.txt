@@ -1,0 +1,48 @@
+find_package(EXPAT REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_library(lockstep_graph_readers OBJECT
+  bytes/byte_stream.cpp
+  bytes/gunzip.cpp
+  bytes/source.cpp
+  bytes/utf16.cpp
+  collect/attributed_graph.cpp
+  collect/listed_graph.cpp
+  collect/name_table.cpp
+  collect/parsed_edges.cpp
+  formats/dimacs.cpp
+  formats/edge_list/columns.cpp
+  formats/edge_list/edge_list.cpp
+  formats/edge_list/header.cpp
+  formats/edge_list/weight_column.cpp
+  formats/gml/gml.cpp
+  formats/gml/tokens.cpp
+  formats/graphalytics.cpp
+  formats/graphml/graphml.cpp
+  formats/graphml/xml.cpp
+  formats/matrix_market.cpp
+  formats/metis/header.cpp
+  formats/metis/metis.cpp
+  formats/pajek.cpp
+  load.cpp
+  reading.cpp
+  recognise.cpp
+  rows/block_parser.cpp
+  rows/doubtful_rows.cpp
+  rows/read_rows.cpp
+  rows/row.cpp
+  text/file_head.cpp
+  text/quoted_lines.cpp
+  text/text_blocks.cpp
+  text/weight.cpp
+  text/words.cpp)
+target_link_libraries(lockstep_graph_readers PRIVATE lockstep::lockstep EXPAT::EXPAT ZLIB::ZLIB)
+set_target_properties(lockstep_graph_readers PROPERTIES POSITION_INDEPENDENT_CODE ON)
+lockstep_warnings(lockstep_graph_readers)
+# The files are small and have the same headers, so they compile much sooner together.
+if(NOT CMAKE_UNITY_BUILD)
+  set_target_properties(lockstep_graph_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+endif()
+
+target_sources(lockstep_graph PRIVATE $<TARGET_OBJECTS:lockstep_graph_readers>)
+target_link_libraries(lockstep_graph PRIVATE EXPAT::EXPAT ZLIB::ZLIB)

@@ -1,0 +1,220 @@
+// An edge list has no standard. Its direction, separator, header and columns are worked out here
+// from its first lines, and every guess that could lose data leaves a warning.
+
+#include <algorithm>
+
+#include "../../rows/read_rows.hpp"
+#include "../../text/words.hpp"
+#include "../formats.hpp"
+#include "columns.hpp"
+
+namespace lockstep::graph::readers {
+namespace {
+
+/// KONECT opens with "% sym|asym|bip WEIGHTS" and "% EDGES VERTICES VERTICES". SNAP has
+/// "# Undirected graph ..." and "# Nodes: N Edges: M".
+void read_comments(sampled_rows comments, row_layout& layout) {
+  bool konect = false;
+  row words;
+  for (const auto& comment : comments) {
+    const std::string text = lower_case(trimmed(comment.text.substr(1)));
+    if (text.empty() || words.split(text, ' ')) continue;
+    std::optional<std::uint64_t> edges;
+
+    if (comment.text.front() == '%' && words.size() <= 2 &&
+        (words[0] == "sym" || words[0] == "asym" || words[0] == "bip")) {
+      konect = true;
+      layout.bipartite = words[0] == "bip";
+      if (words[0] != "asym") layout.direction = direction::undirected;
+    } else if (konect && words.size() == 3 && to_integer(words[1]) && to_integer(words[2])) {
+      edges = to_integer(words[0]);
+    } else if (words[0] == "nodes:" && words[2] == "edges:") {
+      edges = to_integer(words[3]);
+    } else if (words[0].starts_with("undirected")) {
+      layout.direction = direction::undirected;
+    }
+    if (edges) {
+      layout.declared_edges = edges;
+      layout.declaring_line = comment.number;
+    }
+  }
+}
+
+/// Excel takes its separator from a first line such as "sep=;".
+std::optional<char> stated_separator(const file_head::line& line) {
+  std::string_view text = line.raw;
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  if (text.starts_with('"')) text.remove_prefix(1);
+  if (text.size() < 5 || lower_case(text.substr(0, 4)) != "sep=" || !is_empty_row(text.substr(5))) {
+    return std::nullopt;
+  }
+  return text[4];
+}
+
+/// Whether each tab ends a cell, which may be empty. Otherwise runs of them line the columns up.
+bool has_tabbed_cells(sampled_rows rows) {
+  const auto tabs_in = [](const file_head::line& line) {
+    return static_cast<std::size_t>(std::ranges::count(line.raw, '\t'));
+  };
+  const std::size_t tabs = tabs_in(rows.back());
+  row fields;
+  const auto is_full = [&](const file_head::line& line) {
+    return !fields.split(line.raw, row::tabs_or_spaces) && fields.size() == tabs + 1;
+  };
+  const auto table = std::ranges::find(rows, tabs, tabs_in);
+  return tabs > 1 && std::any_of(table, rows.end(), is_full) &&
+         std::ranges::all_of(rows, [&](const file_head::line& line) {
+           return tabs_in(line) == (&line < &*table ? 0 : tabs);
+         });
+}
+
+/// The first mark that divides most rows, unless blanks divide them better: "1 2 0,5".
+char find_separator(sampled_rows rows) {
+  row fields;
+  const auto divides_most = [&](char separator, auto is_divided) {
+    const auto divided = std::count_if(rows.begin(), rows.end(), [&](const auto& line) {
+      return !fields.split(line.text, separator) && fields.size() > 1 && is_divided(line.text);
+    });
+    return 2 * static_cast<std::size_t>(divided) >= rows.size();
+  };
+  const bool blanks_suffice = divides_most(row::tabs_or_spaces, [&](std::string_view text) {
+    if (to_integer(fields[0]) && to_integer(fields[1])) return true;
+    if (fields.split_at_spaces()) return fields.size() == 2 && text.ends_with('}');
+    return !fields[0].ends_with(',') && !fields[0].ends_with(';');
+  });
+  for (const char mark : {';', ',', '|'}) {
+    if (!blanks_suffice && divides_most(mark, [](std::string_view) { return true; })) return mark;
+  }
+  return has_tabbed_cells(rows) ? '\t' : row::tabs_or_spaces;
+}
+
+void check_first_edge(reading& in, const file_head::line& line, const row& fields, char separator) {
+  if (fields[0].ends_with(':') && to_integer(fields[0].substr(0, fields[0].size() - 1))) {
+    throw load_error("this looks like an adjacency list; put one edge on each line", line.number);
+  }
+  if (fields[1] == "->" || fields[1] == "--" || fields[1] == "=>") {
+    throw load_error("remove the " + cited(fields[1]) + " between the two names of each edge",
+                     line.number);
+  }
+  if (separator == row::tabs_or_spaces && fields.split_at_spaces() && fields.size() > 2 &&
+      !is_number(fields[1]) && !is_number(fields[2])) {
+    in.warn({line.number, "read as an edge from " + cited(fields[0]) + " to " + cited(fields[1]) +
+                              "; if names hold spaces, put tabs between them"});
+  }
+}
+
+/// SNAP names the columns in its last comment. Prose must not pass for that and move the ends.
+column_names names_in_comment(reading& in, const row_layout& layout) {
+  const auto& comments = in.head().comments;
+  const std::string_view text = comments.empty() ? "" : trimmed(comments.back().text.substr(1));
+  row fields;
+  if (text.empty() || fields.split(text, layout.separator) || fields.size() != layout.columns)
+    return {};
+  column_names names(fields);
+  if (names.answer(in.options()) || names.usual_ends() == column_pair(0, 1)) return names;
+  return {};
+}
+
+void find_ends(const load_options& options, const column_names& names, row_layout& layout) {
+  auto [from, to] = names.usual_ends().value_or(column_pair(0, 1));
+  // An unnamed first column numbers the rows, as pandas writes it.
+  if (from == 0 && names.size() > 2 && names[0].empty()) std::tie(from, to) = column_pair(1, 2);
+  const auto choose = [&](const std::optional<std::string>& choice, const char* flag) {
+    return choice ? std::optional(chosen_column(names, layout.columns, *choice, flag))
+                  : std::nullopt;
+  };
+  const auto chosen_from = choose(options.from_column, "--from-column");
+  const auto chosen_to = choose(options.to_column, "--to-column");
+  layout.from_column = chosen_from.value_or(chosen_to == from ? to : from);
+  layout.to_column = chosen_to.value_or(chosen_from == to ? from : to);
+  if (layout.from_column == layout.to_column) {
+    throw load_error("--from-column and --to-column must be different columns", 0);
+  }
+}
+
+void find_direction(const column_names& names, sampled_rows edges, row_layout& layout) {
+  const auto column = names.find("Type");
+  if (!column || column == layout.from_column || column == layout.to_column) return;
+  layout.direction_column = column;
+  row fields;
+  const bool undirected = std::ranges::all_of(edges, [&](const file_head::line& line) {
+    return !fields.split(line.raw, layout.separator) && lower_case(fields[*column]) == "undirected";
+  });
+  if (undirected) layout.direction = direction::undirected;
+}
+
+/// Some lists open with "VERTICES EDGES".
+std::optional<std::pair<std::uint64_t, std::uint64_t>> possible_counts(const file_head::line& first,
+                                                                       const row_layout& layout) {
+  row fields;
+  if (!layout.header.empty() || layout.declared_edges || fields.split(first.raw, layout.separator))
+    return std::nullopt;
+  const auto vertices = to_integer(fields[0]);
+  const auto edges = to_integer(fields[fields.size() - 1]);
+  if (!vertices || !edges) return std::nullopt;
+  return {{*vertices, *edges}};
+}
+
+}  // namespace
+
+row_layout edge_list_layout(reading& in) {
+  const load_options& options = in.options();
+  const file_head& head = in.head();
+  row_layout layout;
+  read_comments(head.comments, layout);
+  const auto stated = stated_separator(head.first_row());
+  sampled_rows rows = sampled_rows(head.rows).subspan(stated && head.rows.size() > 1 ? 1 : 0);
+  layout.separator = options.separator.value_or(stated ? *stated : find_separator(rows));
+
+  row fields;
+  column_names names;
+  if (const std::size_t skipped = count_header_rows(in, rows, layout.separator)) {
+    const file_head::line& header = rows[skipped - 1];
+    if (!fields.split(header.raw, layout.separator)) names = column_names(fields);
+    layout.header = header.text;
+    layout.start_after(header);
+    rows = rows.subspan(skipped);
+  } else {
+    layout.preamble_bytes = rows.front().start;
+    layout.preamble_lines = rows.front().number - 1;
+  }
+
+  // A first row that cannot be split is reported when the edges are parsed.
+  if (!rows.empty() && !fields.split(rows.front().raw, layout.separator)) {
+    layout.columns = fields.size();
+    layout.delimited = !fields.split_at_spaces();
+    if (layout.header.empty()) check_first_edge(in, rows.front(), fields, layout.separator);
+  }
+  if (layout.header.empty()) names = names_in_comment(in, layout);
+  if (names.usual_ends() || names.answer(options)) layout.columns = names.size();
+
+  find_ends(options, names, layout);
+  if (!options.direction) find_direction(names, rows, layout);
+  if (!rows.empty()) find_weights(in, names, rows, layout);
+  return layout;
+}
+
+csr_graph read_edge_list(reading& in) {
+  if (in.input().plain() == nullptr || has_quoted_breaks(in.head().text)) in.allow_quoted_breaks();
+  const row_layout layout = edge_list_layout(in);
+  const auto counts = possible_counts(in.head().first_row(), layout);
+
+  parsed_edges edges(in);
+  const block_report body = read_rows(in, layout, edges);
+  if (body.edges == 0) {
+    throw load_error("the file has a header but no edges; if this row is an edge, pass --no-header",
+                     layout.preamble_lines);
+  }
+  csr_graph graph =
+      std::move(edges).build_named(body.highest, in.options().direction.value_or(layout.direction));
+  voice_doubts(in, layout, body, graph);
+  if (counts && body.edges > 3 && counts->second == body.edges - 1 &&
+      body.highest == std::max(counts->first, counts->second)) {
+    in.warn({layout.preamble_lines + 1,
+             "this row was read as an edge, but may count the vertices and the edges; "
+             "if it does, pass --header"});
+  }
+  return graph;
+}
+
+}  // namespace lockstep::graph::readers

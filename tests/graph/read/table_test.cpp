@@ -1,0 +1,150 @@
+// Edge lists as tables: headers, columns, quotes and weights.
+
+#include "cases.hpp"
+
+using namespace lockstep;
+using namespace lockstep::test;
+
+TEST_CASE("a table reads the same however it was saved") {
+  check_every_way_of_saving("Source,Target,Weight\n\"a, b\",c,0.5\nc,d,2\n",
+                            graph::format::edge_list, "a, b>c:0.5 c>d:2");
+  std::vector<good_file> files;
+  for (const char* text : {
+           "1 2 0.5\n2 3 1200\n",
+           "1 2 +5e-1 99\n2 3 1.2D3 98\n",
+           "1;2;0,5\n2;3;1200\n",
+           "1;2;0,500\n2;3;1.200,0\n",
+           "1,2,\"0,5\"\n2,3,1200\n",
+           "1,2,.5\n2,3,\"1,200.00\"\n",
+           "sep=;\nfrom;to;weight\n1;2;0,5\n2;3;1200\n",
+           "\"sep=:\"\n1:2:0.5\n2:3:1200\n",
+           "1 2 {'a': 7, 'weight': 0.5}\n2 3 {'weight': np.float64(1200.0)}\n",
+           "# FromNodeId\tToNodeId\tYear\tWeight\n1\t2\t1999\t0.5\n2\t3\t2000\t1200\n",
+           "Edge Weight,id,to,from\n0.5,7,2,1\n1200,8,3,2\n",
+           "source,target,year,cost\n1,2,1999,0.5\n2,3,2000,1200\n",
+           ",source,target,weight\n0,1,2,0.5\n1,2,3,1200\n",
+           "\tsource\ttarget\tweight\n0\t1\t2\t0.5\n1\t2\t3\t1200\n",
+           "from\tto\tnote\tweight\tmore\n1\t2\t\t0.5\t9\n2\t3\tx y\t1200\t",
+           "from,to,\"a\nnote\",weight\n1,2,\"x\r\n8,9,\"\"y\"\"\",0.5\n# it's 5, \"\n2,3,5\" "
+           "nail,1200\n",
+           "1 2 0.25\n2 3 1200\n1 2 0.25\n",
+       }) {
+    files.push_back({text, "1>2:0.5 2>3:1200"});
+  }
+  check_reads(files, needing_weights());
+}
+
+TEST_CASE("titles above a header are skipped aloud") {
+  check_reads({
+      {"Roads,,\n,,\nAs of May,,\nfrom,to,km\na,b,1\n", "a>b",
+       "line 3: 'As of May,,' was skipped as a title"},
+      {"Roads\nhere;there;km\na;b;1\nb;c;2\n", "a>b b>c", "line 1: 'Roads' was skipped as a title"},
+      {"All roads\nhere\tthere\n1\t2\n", "1>2", "line 1: 'All roads' was skipped as a title"},
+      {"All the roads\nu v\n1 2\n2 3\n", "1>2 2>3",
+       "line 1: 'All the roads' was skipped as a title"},
+  });
+  check_reads({{"Friends\nwho,whom\na,b\n", "a>b", "skipped as a title"}}, {.header = true});
+}
+
+TEST_CASE("columns are picked by name or by number") {
+  const std::string table = "km,Home,min,Work\n1,a,2,b\n";
+  check_reads({{table, "a>b:2"}, {"Trips\n" + table, "a>b:2", "title"}},
+              with_weights({.from_column = "home", .to_column = "Work", .weight_column = "min"}));
+  check_reads({{"7 a 2 b\n", "b>a:7"}, {"1 2 3 4\n", "4>2:1"}},
+              with_weights({.from_column = "4", .to_column = "2", .weight_column = "1"}));
+  check_reads({{"a b\n", "b>a"}}, {.from_column = "2"});
+  check_reads({{"a b {'weight': 1, 'km': 2}\n", "a>b:2"}}, with_weights({.weight_column = "km"}));
+
+  check_refuses({{"from,to,km\na,b,1\n", 0,
+                  "no column 'miles'; give --weight-column one of 'from', 'to', 'km'"},
+                 {"1 2 3\n", 0, "a number from 1 to 3"},
+                 {matrix("real general", "1 1 0\n"), 0, "leave out --weight-column"}},
+                with_weights({.weight_column = "miles"}));
+  check_refuses({{"1 2\n", 0, "different"}}, {.from_column = "1", .to_column = "1"});
+  check_refuses({{"1 2\n", 0, "an end"}}, {.weight_column = "2"});
+}
+
+TEST_CASE("Gephi's column of types gives the direction") {
+  check_reads({
+      {"Source,Target,Type\nb,a,Undirected\n", "a-b"},
+      {"Source,Target,Type\nb,a,Directed\nb,c,Undirected\n", "b>a b>c",
+       "line 3: this edge is marked"},
+  });
+}
+
+TEST_CASE("a line break in a name becomes a space, and lines are still counted") {
+  check_reads({{"\"New\r\nYork\",b\nb,New York\n", "New York>b b>New York",
+                "line 1: a name with a line break"}});
+  check_refuses({{"from,to,\"x\ny\"\na,b,\"1\r\n2\r3\"\nc,\n", 6, "expected two"},
+                 {"a,b\n\"\n\",c\n", 2, "expected two"},
+                 {"a,b\nc,\"d\ne,f\ng,\"h\n", 2, "quote"}});
+}
+
+TEST_CASE("what may not be weights is left out aloud, or refused if weights are needed") {
+  const std::vector<good_file> files = {
+      {"1 2 friend\n", "1>2", "column 3 holds text such as 'friend'"},
+      {"1,2,2024-05-01\n", "1>2", "holds text"},
+      {"1 2 1217567877\n", "1>2", "pass --weight-column 3"},
+      {"from,to,km,min\n1,2,3,4\n", "1>2", "pass --weight-column to choose among 'km', 'min'"},
+      {"from,to,timestamp\n1,2,3\n", "1>2", "--weight-column"},
+      {matrix("complex general", "2 2 1\n1 2 3 4\n"), "1>2", "complex"},
+      {matrix("real skew-symmetric", "2 2 1\n2 1 3\n"), "1-2", "opposite"},
+  };
+  check_reads(files, with_weights());
+  for (const auto& [text, edges, warning] : files) {
+    check_reads({{text, edges}});
+    check_refuses({{text, 1, warning}}, needing_weights());
+  }
+  check_reads({{"1 2\n", "1>2"},
+               {"from,to,km\n1,2,3\n", "1>2:3", "taken from 'km'"},
+               {"1,2,3\n2,3,\n", "1>2:3 2>3:1", "line 2: '2,3,' has no weight"}},
+              with_weights());
+  check_refuses({{"1 2\n", 0, "has none"},
+                 {matrix("pattern general", "1 1 0\n"), 0, "has none"},
+                 {"1,2,3\n2,3,\n", 2, "no weight"}},
+                needing_weights());
+}
+
+TEST_CASE("a weight that is unfit is refused with its line, but only if it is used") {
+  check_refuses({{"1 2 1\n2 3 -1\n", 2, "'-1' is negative"},
+                 {"1 2 1\n2 3 NaN\n", 2, "not finite"},
+                 {"a b 1\nb c inf\n", 2, "not finite"},
+                 {"1 2 1\n2 3 1e999\n", 2, "too large"},
+                 {"1 2 1\n2 3 NA\n", 2, "'NA' is not a number"},
+                 {"from,to,weight\n1,2,1\n2,3,1,5\n", 3, "double quotes"},
+                 {matrix("integer general", "2 2 1\n1 2 -3\n"), 3, "negative"}},
+                with_weights());
+  check_reads({{"1 2 -1\n2 3 inf\n", "1>2 2>3"}});
+  check_reads({{"1 2 -1\n2 3 inf\n", "1>2:-1 2>3:inf"}}, with_weights({.any_weights = true}));
+  check_reads({{"1 2 -0\n2 3 5\n2 3 4\n", "1>2:0 2>3:4"}},
+              with_weights({.duplicates = graph::merging::least}));
+}
+
+TEST_CASE("a mark that may divide thousands is never guessed against the evidence") {
+  check_reads({{"1;2;1,234\n", "1>2:1.234"},
+               {"1 2 1.234\n", "1>2:1.234"},
+               {"1 2 1,234\n2 3 0,5\n", "1>2:1.234 2>3:0.5"}},
+              with_weights());
+  check_refuses({{"1,2,\"1,234\"\n", 1, "--decimal"}, {"1;2;0,5\n2;3;1.234\n", 2, "--decimal"}},
+                with_weights());
+  check_reads({{"1;2;1,234\n2;3;1.234\n", "1>2:1234 2>3:1.234"}},
+              with_weights({.decimal_mark = '.'}));
+  check_reads({{"1;2;1,234\n2;3;1.234\n", "1>2:1.234 2>3:1234"}},
+              with_weights({.decimal_mark = ','}));
+}
+
+TEST_CASE("weights are reported even when they are ignored") {
+  runtime rt({.workers = 1});
+  for (const auto& [with, without] : std::vector<std::pair<std::string, std::string>>{
+           {"1 2 3\n", "1 2 x\n"},
+           {matrix("real general", "1 1 0\n"), matrix("pattern general", "1 1 0\n")},
+           {"2 1 1\n2 5\n1 5\n", "2 1\n2\n1\n"},
+           {"p edge 2 1\ne 1 2 3\n", "p edge 2 1\ne 1 2\n"},
+           {"*Vertices 2\n*Arcs\n1 2 3\n", "*Vertices 2\n*Arcs\n1 2\n"},
+           {"graph [ edge [ source 1 target 2 weight 3 ] ]", "graph [ ]"}}) {
+    CAPTURE(with);
+    CHECK(read_text(rt, with).facts.has_weights);
+    CHECK(read_text(rt, with).edges.find(':') == std::string::npos);
+    CHECK(!read_text(rt, without).facts.has_weights);
+  }
+}
