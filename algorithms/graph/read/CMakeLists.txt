@@ -10,6 +10,7 @@ add_library(lockstep_graph_readers OBJECT
   collect/listed_graph.cpp
   collect/name_table.cpp
   collect/parsed_edges.cpp
+  formats/binary.cpp
   formats/dimacs.cpp
   formats/edge_list/columns.cpp
   formats/edge_list/edge_list.cpp

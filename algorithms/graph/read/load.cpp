@@ -20,8 +20,6 @@ struct known_format {
   bool has_attributes = false;
 };
 
-csr_graph read_binary_file(reading&) { throw load_error("not a binary graph", 0); }
-
 // In the order of `format`.
 constexpr std::array<known_format, 9> known_formats = {{
     {.name = "edge list", .read = read_edge_list, .has_columns = true},

@@ -62,6 +62,7 @@ std::string_view unread_format(const file_head& head, std::string_view first) {
 }  // namespace
 
 format recognise(reading& in) {
+  if (has_binary_signature(in.input().stream())) return format::binary;
   if (is_graphalytics(in.file())) return format::graphalytics;
   const file_head& head = in.head();
   if (has_matrix_market_banner(head)) return format::matrix_market;

@@ -15,11 +15,13 @@ csr_graph read_graphalytics(reading& in);
 csr_graph read_pajek(reading& in);
 csr_graph read_gml(reading& in);
 csr_graph read_graphml(reading& in);
+csr_graph read_binary_file(reading& in);
 
 /// The open file's format, by its content or else by its name. Nearly any text passes for an edge
 /// list, so this throws for the formats that are known but not read.
 format recognise(reading& in);
 
+bool has_binary_signature(byte_stream& stream);
 bool has_matrix_market_banner(const file_head& head);
 bool has_dimacs_problem(const file_head& head);
 /// Throws if the file is as good an edge list.

@@ -1,0 +1,15 @@
+add_library(lockstep_fuzz_targets STATIC graph_targets.cpp harness.cpp)
+target_include_directories(lockstep_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests
+                           PRIVATE ${PROJECT_SOURCE_DIR}/algorithms/graph)
+target_link_libraries(lockstep_fuzz_targets PUBLIC lockstep::graph)
+target_compile_options(lockstep_fuzz_targets PRIVATE -O1)
+lockstep_warnings(lockstep_fuzz_targets)
+
+lockstep_test(fuzz_seeds SOURCES replay_test.cpp LIBRARIES lockstep_fuzz_targets
+              DEFINITIONS LOCKSTEP_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
+
+# Only the fuzz preset can link this. The others declare it for the lint's sake.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp)
+target_link_libraries(fuzzer PRIVATE lockstep_fuzz_targets)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+lockstep_warnings(fuzzer)
