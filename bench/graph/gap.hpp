@@ -29,4 +29,10 @@ class gap_suite {
 /// Writes an undirected graph in GAP's ".sg" format, which GAP takes as it is, arc for arc.
 void write_serialized(const graph::csr_graph& graph, std::ostream& file);
 
+/// The same in the ".wsg" format, whose weights are whole numbers of 32 bits.
+void write_serialized_with_weights(const graph::csr_graph& graph, std::ostream& file);
+
+/// The seconds of the quickest of the trials that a program of the suite ran.
+double quickest_trial(const child_report& report);
+
 }  // namespace lockstep::bench

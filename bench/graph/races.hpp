@@ -24,6 +24,8 @@ std::vector<race> pagerank_races(const graph_setup& setup, const std::string& re
 
 /// Twenty rounds of the example's vertex-program PageRank, against `graph::pagerank`.
 std::vector<race> program_races(const graph_setup& setup, const std::string& recipe);
+/// The whole calls of `bfs`, `sssp` and `wcc` on a generated graph, from a new source each round.
+std::vector<race> traversal_races(const graph_setup& setup, const std::string& recipe);
 
 /// The time and the peak memory to turn a generated graph's edge list into a graph.
 std::vector<race> load_races(const graph_setup& setup, const std::string& recipe);

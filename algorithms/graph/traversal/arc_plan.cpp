@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <lockstep/detail/prefetch_line.hpp>
+
 namespace lockstep::graph::traversing {
 
 inline void arc_plan::share::add(vertex owner, range arcs) {
@@ -27,9 +29,14 @@ void arc_plan::make(const adjacency& lists, const vertex_set& set, set_forms& fo
   clear();
   close(forms.deal(set, [&](std::size_t worker, std::span<const vertex> block) {
     constexpr std::size_t lead = 32;  // Vertices that are planned during one trip to memory.
+    const auto prefetch = [&](std::size_t i) {
+      detail::prefetch_line(offsets + block[i]);
+      detail::prefetch_line(offsets + block[i] + 1);
+    };
+    for (std::size_t i = 0; i < std::min(lead, block.size()); ++i) prefetch(i);
     share& own = shares_[worker];
     for (std::size_t i = 0; i < block.size(); ++i) {
-      if (i + lead < block.size()) __builtin_prefetch(offsets + block[i + lead]);
+      if (i + lead < block.size()) prefetch(i + lead);
       own.add(block[i], {offsets[block[i]], offsets[block[i] + 1]});
     }
   }));

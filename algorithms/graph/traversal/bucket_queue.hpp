@@ -43,6 +43,7 @@ class bucket_queue {
       list.resize(kept + workers_[worker].size(first_));
       // A vertex's offers all differ, so at most one stands.
       workers_[worker].drain(first_, [&](std::span<const offer<Distance>> some) {
+        for (const offer<Distance> each : some) __builtin_prefetch(distances_ + each.to);
         for (const offer<Distance> each : some) {
           list[kept] = each.to;
           kept += distances_[each.to] == each.distance;

@@ -1,8 +1,8 @@
 // Disjoint sets that many workers join at once. A parent is never greater than its child, so there
 // are no cycles, and a root is the smallest vertex of its tree whatever the order of the joins.
 //
-// Parents are read and written with relaxed order. An old value is still an ancestor, a root
-// changes only by an exchange, and the barrier that ends the superstep publishes them all.
+// Parents are read and written with relaxed order. An old value is still in the same component, and
+// the barrier that ends the superstep publishes them all.
 #pragma once
 
 #include <atomic>
@@ -42,6 +42,16 @@ class forest {
       if (a > b) std::swap(a, b);
       if (a == b || replace_parent(b, b, a)) return a;
     }
+  }
+
+  /// Joins the tree of `v` to the one whose root was `top`, and returns the lesser root. With no
+  /// exchange it may undo another worker's join, which splits a tree but never makes a wrong one.
+  vertex try_join(vertex top, vertex v) const noexcept {
+    vertex other = root(v);
+    if (other == top) return top;
+    if (other < top) std::swap(other, top);
+    std::atomic_ref(parents_[other]).store(top, std::memory_order_relaxed);
+    return top;
   }
 
  private:

@@ -56,7 +56,8 @@ numa_array<Distance> delta_stepping(runtime& rt, const csr_graph& graph, const W
 /// are vertices.
 bool fits_32_bits(const csr_graph& graph) {
   const weight_summary& weights = graph.weight_summary();
-  return weights.whole && weights.greatest * static_cast<double>(graph.vertex_count()) < unreached;
+  const auto most_arcs = static_cast<double>(std::max<std::size_t>(graph.vertex_count(), 2));
+  return weights.whole && weights.greatest * most_arcs < unreached;
 }
 
 template <class Distance>

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -64,23 +65,25 @@ vertex commonest_root(forest trees, std::size_t vertices) {
       roots, {}, [&](vertex root) { return std::ranges::equal_range(roots, root).size(); });
 }
 
-/// Plants trees over each vertex's first two in-arcs, and returns the root of the largest.
+/// Plants trees over each vertex's first two in-arcs, and returns the root of the largest. A join
+/// that is lost here is made up for later, like one over any other arc.
 vertex plant_by_neighbours(traversal& walk, const csr_graph& graph, vertex* parents) {
-  // Lists ascend, so the first neighbour is the likeliest to be a parent, and needs no exchange.
-  walk.for_each_block([&in = graph.in(), parents](range block) {
-    for (auto v = static_cast<vertex>(block.start()); v < block.stop(); ++v) {
-      const vertex first = in.degree(v) > 0 ? std::min(v, in.neighbours(v)[0]) : v;
-      parents[v] = first < v && first >= block.start() ? parents[first] : first;
+  walk.for_each_block([parents](range block) {
+    std::iota(parents + block.start(), parents + block.stop(), static_cast<vertex>(block.start()));
+  });
+  walk.for_each_block([&](range block) {
+    const forest trees(parents);
+    const std::uint64_t* const offsets = graph.in().offsets().data();
+    const vertex* const tails = graph.in().targets().data();
+    for (const std::size_t v : block) {
+      const std::uint64_t first = offsets[v];
+      const std::uint64_t degree = offsets[v + 1] - first;
+      if (degree == 0) continue;
+      const vertex root = trees.try_join(trees.root(static_cast<vertex>(v)), tails[first]);
+      if (degree > 1) trees.try_join(root, tails[first + 1]);
     }
   });
-  const forest trees(parents);
-  walk.for_each_block([&in = graph.in(), trees](range block) {
-    for (auto v = static_cast<vertex>(block.start()); v < block.stop(); ++v) {
-      const vertex root = trees.flatten(v);
-      if (in.degree(v) > 1) trees.join(root, in.neighbours(v)[1]);
-    }
-  });
-  return commonest_root(trees, graph.vertex_count());
+  return commonest_root(forest(parents), graph.vertex_count());
 }
 
 void join_arcs(traversal& walk, const frontier& front, const adjacency& lists, heading way,
@@ -112,16 +115,17 @@ wcc_result wcc(runtime& rt, const csr_graph& graph) {
     const std::optional<vertex> searched = plant_by_search(walk, graph, parents);
     const vertex giant = searched ? *searched : plant_by_neighbours(walk, graph, parents);
 
-    const frontier outside = walk.select([&graph, trees, giant](vertex v) {
-      const bool has_arcs = graph.out().degree(v) + graph.in().degree(v) != 0;
-      return static_cast<bool>(unsigned{has_arcs} & unsigned{trees.flatten(v) != giant});
+    const frontier outside = walk.select([trees, giant, out = graph.out().offsets().data(), in = graph.in().offsets().data()](vertex v) {
+      // One test, because no branch could predict which vertices have no arcs.
+      return std::min<std::uint64_t>(trees.flatten(v) ^ giant, out[v + 1] - out[v] + in[v + 1] - in[v]) != 0;
     });
     join_arcs(walk, outside, graph.out(), heading::forward, trees);
     if (graph.directed()) join_arcs(walk, outside, graph.in(), heading::backward, trees);
 
-    walk.for_each_block([&count, trees](range block) {
+    walk.for_each_block([&count, parents](range block) {
+      const forest finished(parents);
       std::size_t roots = 0;
-      for (const std::size_t v : block) roots += trees.flatten(static_cast<vertex>(v)) == v;
+      for (const std::size_t v : block) roots += finished.flatten(static_cast<vertex>(v)) == v;
       count += roots;
     });
   });

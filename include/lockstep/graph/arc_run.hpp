@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include <lockstep/detail/prefetch_line.hpp>
 #include <lockstep/graph/vertex.hpp>
 #include <lockstep/range.hpp>
 
@@ -27,19 +28,21 @@ struct arc_run {
   void prefetch(const T* items) const noexcept {
     constexpr std::uint32_t per_line = 64 / sizeof(T);
     const std::uint32_t last = std::min(count - 1, 3 * per_line);
-    __builtin_prefetch(items + first);
-    __builtin_prefetch(items + first + last);
+    detail::prefetch_line(items + first);
+    detail::prefetch_line(items + first + last);
     if (last <= per_line) return;
-    __builtin_prefetch(items + first + per_line);
-    __builtin_prefetch(items + first + last - per_line);
+    detail::prefetch_line(items + first + per_line);
+    detail::prefetch_line(items + first + last - per_line);
   }
 };
 
 /// Calls `visit(run)` for each run in turn, and `prefetch(run)` some runs earlier.
 template <class Prefetch, class Visit>
-void visit_runs(std::span<const arc_run> runs, const Prefetch& prefetch, const Visit& visit) {
-  // Enough to cover a trip to memory, without more lines under way than a core can track.
-  constexpr std::size_t lead = 12;
+[[gnu::always_inline]] inline void visit_runs(std::span<const arc_run> runs, Prefetch prefetch,
+                                              Visit visit) {
+  // Enough to cover a trip to memory, without more lines under way than a core can track. The more
+  // runs a batch has, the shorter they are.
+  const std::size_t lead = std::clamp<std::size_t>(runs.size() / 8, 12, 40);
   for (const arc_run& run : runs.first(std::min(lead, runs.size()))) prefetch(run);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (i + lead < runs.size()) prefetch(runs[i + lead]);

@@ -68,9 +68,7 @@ class traversal {
   template <class Chosen = any_vertex>
   frontier select(const Chosen& chosen = {}) {
     return select_blocks([&](range block, list& kept) {
-      for (const std::size_t v : block) {
-        if (chosen(static_cast<vertex>(v))) kept.push_back(static_cast<vertex>(v));
-      }
+      keep_chosen(block, chosen, kept);
     });
   }
 
@@ -78,9 +76,7 @@ class traversal {
   template <class Chosen>
   void filter(frontier& front, const Chosen& chosen) {
     filter_blocks(front, [&](vertices block, list& kept) {
-      for (const vertex v : block) {
-        if (chosen(v)) kept.push_back(v);
-      }
+      keep_chosen(block, chosen, kept);
     });
   }
 
@@ -142,6 +138,18 @@ class traversal {
 
   friend void traverse(runtime&, const csr_graph&, callback<traversal&>);
   explicit traversal(traversing::engine& engine) noexcept;
+
+  template <class Block, class Chosen>
+  static void keep_chosen(Block block, const Chosen& chosen, list& kept) {
+    const std::size_t before = kept.size();
+    kept.resize(before + block.size());
+    vertex* end = kept.data() + before;
+    for (const std::size_t v : block) {
+      *end = static_cast<vertex>(v);
+      end += chosen(static_cast<vertex>(v)) ? 1 : 0;
+    }
+    kept.resize(static_cast<std::size_t>(end - kept.data()));
+  }
 
   frontier select_blocks(callback<range, list&> choose);
   void filter_blocks(frontier& front, callback<vertices, list&> choose);

@@ -1,0 +1,1 @@
+lockstep_test(traversal SOURCES algorithms_test.cpp frontier_test.cpp LIBRARIES lockstep::graph)
