@@ -45,7 +45,12 @@ vertex many_votes_winner(std::span<const vertex> votes, std::vector<standing>& t
 }
 
 vertex* collect_votes(std::span<const vertex> voters, const vertex* labels, vertex* votes) {
-  for (const vertex voter : voters) *votes++ = labels[voter];
+  // The random reads keep the hardware's prefetcher from running far enough ahead in the voters.
+  constexpr std::size_t lead = 256;
+  for (const vertex& voter : voters) {
+    __builtin_prefetch(&voter + lead);
+    *votes++ = labels[voter];
+  }
   return votes;
 }
 

@@ -18,6 +18,11 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> matches(Tag d, hn::Vec<Tag> candidates, std::int32_t vote) {
+  return hn::VecFromMask(d, hn::Eq(candidates, hn::Set(d, vote)));
+}
+
 /// Each lane is a candidate and counts its votes. A lane past the last vote either repeats a
 /// candidate or gets no vote, so it needs no mask.
 template <std::size_t MostLanes>
@@ -28,10 +33,11 @@ HWY_INLINE vertex winner_in_lanes(const std::int32_t* votes, std::size_t count) 
   auto best_tally = hn::Zero(d);
   for (std::size_t first = 0; first < count; first += hn::Lanes(d)) {
     const auto candidates = hn::LoadU(d, votes + first);
-    auto tally = hn::Zero(d);
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto chosen = hn::Eq(candidates, hn::Set(d, votes[i]));
-      tally = hn::Sub(tally, hn::VecFromMask(d, chosen));
+    // Two votes a step, so that the additions do not wait for one another. A match is -1.
+    auto tally = count % 2 == 0 ? hn::Zero(d) : hn::Neg(matches(d, candidates, votes[0]));
+    for (std::size_t i = count % 2; i < count; i += 2) {
+      tally = hn::Sub(
+          tally, hn::Add(matches(d, candidates, votes[i]), matches(d, candidates, votes[i + 1])));
     }
     const auto most = hn::Max(tally, best_tally);
     best = hn::Min(hn::IfThenElse(hn::Eq(best_tally, most), best, nobody),

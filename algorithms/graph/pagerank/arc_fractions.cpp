@@ -1,5 +1,6 @@
 #include "arc_fractions.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "../scratch_pool.hpp"
@@ -28,6 +29,8 @@ numa_array<Real> weighted_fractions(runtime& rt, const csr_graph& graph, const a
 
   numa_array<Real> fractions(rt, in.targets().size(), {.pages = page_placement::on_demand});
   scratch_pool<std::vector<Real>> pool;
+  const auto sources = in.targets();
+  constexpr std::size_t lead = 64;  // arcs; too few divisions are in flight to hide a cache miss
   const auto divide_block = [&](range b) {
     const arc_tiles::block& block = tiles.blocks()[b.start()];
     const range arcs(in.offsets()[block.rows.start()], in.offsets()[block.rows.stop()]);
@@ -35,8 +38,9 @@ numa_array<Real> weighted_fractions(runtime& rt, const csr_graph& graph, const a
       by_row.resize(arcs.size());
       in.weights().visit([&](auto weights) {
         for (const std::size_t arc : arcs) {
+          __builtin_prefetch(&totals[sources[std::min(arc + lead, arcs.stop() - 1)]]);
           by_row[arc - arcs.start()] =
-              static_cast<Real>(totals[in.targets()[arc]].fraction(weights[arc]));
+              static_cast<Real>(totals[sources[arc]].fraction(weights[arc]));
         }
       });
       arrange_by_run<Real>(in, block, by_row, fractions.data() + arcs.start());

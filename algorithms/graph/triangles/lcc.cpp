@@ -72,6 +72,10 @@ class creditor {
 
   template <class Start>
   void search(vertex high, std::uint64_t arc, Start start) {
+    if constexpr (Directed) {
+      const std::uint8_t* const coming = arc_counts_ + (start.coming - targets_);
+      for (const int byte : {0, 64, 128, 192}) __builtin_prefetch(coming + byte);
+    }
     // Whether a vertex is marked cannot be predicted, so all are written and only some are kept.
     std::size_t count = 0;
     start.for_each([&](const vertex* low) {

@@ -142,7 +142,8 @@ template <class Place>
 void sort_by_tier(std::span<const vertex> row, const numbering& order, Place place) {
   const tier* const tiers = order.tiers.data();
   std::array<std::uint32_t, most_tiers> next{};
-  for (const vertex w : row) {
+  for (const vertex& w : row) {
+    __builtin_prefetch(&w + 256);  // random reads hold back the hardware's own prefetcher
     ++next[tiers[w]];
     __builtin_prefetch(&order.numbers[w]);
   }

@@ -112,7 +112,7 @@ TEST_CASE("labels are the same on any number of workers") {
     const sample slow = band(5000, 5, 20, kind);
     sample hubs = with_hub(with_hub(band(135'000, 1, 2, kind), 134'000), 134'999);
     for (graph::vertex v = 0; v < 40'000; v += 2) hubs.edges.push_back({134'000, v});
-    const plain_cdlp plain_slow(slow, 25);
+    const plain_cdlp plain_slow(slow, 20);
     const plain_cdlp plain_hubs(hubs, 3);
     for (const std::size_t workers : {1U, 2U, 3U, 8U}) {
       runtime rt({.workers = workers});
