@@ -54,34 +54,41 @@ numa_array<vertex> lower(runtime& rt, grouping groups, std::span<const vertex> l
   return std::move(groups.group_of);
 }
 
-/// Improves `community`, and returns the number of levels that it took.
+struct pass_outcome {
+  std::size_t levels = 0;
+  bool moved_any = false;
+};
+
+/// One climb up the hierarchy from `community`, which it replaces.
 template <class Weight>
-std::size_t run_pass(workshop<Weight>& shop, const level<Weight>& input, method kind,
-                     std::uint64_t seed, numa_array<vertex>& community) {
+pass_outcome run_pass(workshop<Weight>& shop, const level<Weight>& input, method kind,
+                      std::uint64_t seed, numa_array<vertex>& community) {
   runtime& rt = shop.rt;
+  pass_outcome outcome;
   std::vector<grouping> hierarchy;
   level<Weight> coarse;
   const level<Weight>* graph = &input;
   while (true) {
-    const turns schedule(rt, graph->arcs_before, seed = scramble(seed));
-    move_vertices(shop, *graph, schedule, community);
-    grouping groups = kind == method::leiden ? grouping(rt, graph->arcs_before,
-                                                        refine(shop, *graph, schedule, community))
-                                             : grouping(rt, graph->arcs_before, community);
+    const turns schedule(rt, graph->arcs_before, scramble(seed + outcome.levels++));
+    outcome.moved_any |= move_vertices(shop, *graph, schedule, community);
+
+    numa_array<vertex> parts;
+    if (kind == method::leiden) parts = refine(shop, *graph, schedule, community);
+    grouping groups(rt, graph->arcs_before, kind == method::leiden ? parts : community);
     if (!groups.joins_any()) break;
 
-    coarse = contract(shop, *graph, groups);
+    shop.recycle(std::exchange(coarse, contract(shop, *graph, groups)));
     graph = &coarse;
     community = lift(rt, groups, community);
     hierarchy.push_back(std::move(groups));
   }
 
-  const std::size_t levels = hierarchy.size() + 1;
   community = each_alone(rt, graph->size());
+  shop.recycle(std::move(coarse));
   for (; !hierarchy.empty(); hierarchy.pop_back()) {
     community = lower(rt, std::move(hierarchy.back()), community);
   }
-  return levels;
+  return outcome;
 }
 
 template <class Weight>
@@ -114,19 +121,18 @@ template <class Weight>
 community_result detect(runtime& rt, const level<Weight>& input, method kind,
                         const community_options& options) {
   community_result result{.labels = each_alone(rt, input.size()), .levels = 1};
-  result.modularity = modularity_of(rt, input, result.labels, options.resolution);
 
   if (input.total != 0) {
     workshop<Weight> shop(rt, input, options.resolution);
-    const std::size_t passes =
-        options.iterations.value_or(input.arcs_before.back() < 200000 ? 10 : 2);
+    const std::size_t passes = options.iterations.value_or(input.is_small() ? 10 : 2);
     for (std::size_t pass = 0; pass < passes; ++pass) {
-      const std::uint64_t seed = scramble(options.seed) + pass;
-      result.levels = std::max(result.levels, run_pass(shop, input, kind, seed, result.labels));
-      const double reached = modularity_of(rt, input, result.labels, options.resolution);
-      if (std::exchange(result.modularity, reached) >= reached) break;
+      const std::uint64_t seed = scramble(scramble(options.seed) + pass);
+      const pass_outcome outcome = run_pass(shop, input, kind, seed, result.labels);
+      result.levels = std::max(result.levels, outcome.levels);
+      if (!outcome.moved_any) break;
     }
   }
+  result.modularity = modularity_of(rt, input, result.labels, options.resolution);
   for (vertex v = 0; v < input.size(); ++v) result.count += result.labels[v] == v;
   return result;
 }

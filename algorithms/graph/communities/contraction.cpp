@@ -1,10 +1,11 @@
-// Each job tallies the arcs of a run of groups, and writes their rows where those arcs would lie if
-// none merged. So jobs need not wait for one another's sizes, nothing is copied, and the pages in
-// the gaps are never touched. A group too large for one job is tallied in pieces, then merged.
+// Each job tallies the arcs of a run of groups, and then claims just the room that their rows need.
+// Timing decides where a row lies, but not what is in it. A group too large for one job is tallied
+// in pieces, which are then merged.
 
 #include "contraction.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -19,42 +20,39 @@ class contraction {
     coarse_.total = fine.total;
     coarse_.strengths = zeros<Weight>(shop.rt, groups.size());
     coarse_.owned = {zeros<std::uint64_t>(shop.rt, groups.size() + 1),
-                     zeros<std::uint64_t>(shop.rt, groups.size()),
-                     zeros<vertex>(shop.rt, fine.arcs_before.back()),
-                     zeros<Weight>(shop.rt, fine.arcs_before.back())};
+                     zeros<std::uint64_t>(shop.rt, groups.size()), shop.take_arcs()};
   }
 
   level<Weight> run() && {
-    plan_jobs(sort_members());
-    for_each_job([&](std::size_t j, tally<Weight>& links) { write_rows(jobs_[j], links); });
-    for_each_job([&](std::size_t j, tally<Weight>& links) { merge_pieces(j, links); });
+    sort_members();
+    plan_jobs();
+    for_each_job([&](std::size_t j, bench<Weight>& own) { run_job(jobs_[j], own); });
+    for_each_job([&](std::size_t j, bench<Weight>& own) { merge_pieces(j, own); });
 
     auto& owned = coarse_.owned;
     std::partial_sum(owned.arcs_before.begin(), owned.arcs_before.end(), owned.arcs_before.begin());
     coarse_.arcs_before = owned.arcs_before;
     coarse_.starts = owned.starts.data();
-    coarse_.targets = owned.targets.data();
-    coarse_.weights = owned.weights.data();
+    coarse_.targets = owned.arcs.targets.data();
+    coarse_.weights = owned.arcs.weights.data();
     return std::move(coarse_);
   }
 
  private:
   struct job {
     range members;
-    std::uint64_t start = 0;    ///< Where it writes.
-    vertex piece_of = nobody;   ///< The group, if this is not all of it.
-    std::uint64_t written = 0;  ///< Arcs, if it is a piece.
+    vertex piece_of;  ///< The group if this is not all of it, or else `nobody`.
+    std::vector<std::pair<vertex, Weight>> piece = {};
   };
 
-  /// Returns how many arcs each group's members have.
-  std::vector<std::uint64_t> sort_members() {
-    std::vector<std::uint64_t> arcs(groups_.size());
+  void sort_members() {
+    fine_arcs_.resize(groups_.size());
     ends_.resize(groups_.size());
     for (vertex v = 0; v < fine_.size(); ++v) {
       const vertex group = groups_.group_of[v];
       if (group == nobody) continue;
       ++ends_[group];
-      arcs[group] += fine_.degree(v);
+      fine_arcs_[group] += fine_.degree(v);
       coarse_.strengths[group] += fine_.strengths[v];
     }
     std::exclusive_scan(ends_.begin(), ends_.end(), ends_.begin(), vertex{0});
@@ -62,23 +60,21 @@ class contraction {
     for (vertex v = 0; v < fine_.size(); ++v) {
       if (groups_.group_of[v] != nobody) members_[ends_[groups_.group_of[v]]++] = v;
     }
-    return arcs;
   }
 
-  void plan_jobs(const std::vector<std::uint64_t>& arcs) {
+  void plan_jobs() {
     // Enough jobs to balance many cores, and few enough that pieces are quick to merge.
     const std::uint64_t enough = std::max<std::uint64_t>(1U << 15U, fine_.arcs_before.back() / 256);
     std::size_t first = 0;
-    std::uint64_t start = 0;
     std::uint64_t load = 0;
     const auto cut = [&](std::size_t stop, vertex piece_of) {
-      if (first != stop) jobs_.push_back({range(first, stop), start, piece_of});
+      if (first != stop) jobs_.push_back({range(first, stop), piece_of});
       first = stop;
-      start += std::exchange(load, 0);
+      load = 0;
     };
     for (vertex group = 0; group < groups_.size(); ++group) {
-      if (arcs[group] <= 2 * enough) {
-        load += arcs[group];
+      if (fine_arcs_[group] <= 2 * enough) {
+        load += fine_arcs_[group];
         if (load >= enough) cut(ends_[group], nobody);
         continue;
       }
@@ -95,61 +91,80 @@ class contraction {
   void for_each_job(Work work) {
     const auto run_jobs = [&](range jobs) {
       shop_.with_bench([&](bench<Weight>& own) {
-        for (std::size_t j : jobs) work(j, own.links);
+        for (std::size_t j : jobs) work(j, own);
       });
     };
     shop_.rt.for_each(jobs_.size(), run_jobs, {.grain = 1});
   }
 
-  void write_rows(job& task, tally<Weight>& links) {
+  void run_job(job& task, bench<Weight>& own) {
     const vertex* const group_of = groups_.group_of.data();
+    const std::span<const vertex> members(&members_[task.members.start()], task.members.size());
     std::size_t done = task.members.start();
-    std::uint64_t next = task.start;
-    fine_.visit_rows({&members_[done], task.members.size()}, [&](vertex v) {
-      links.add_row(fine_, v, [=](vertex u) { return group_of[u]; });
-      if (++done == ends_[group_of[v]] && task.piece_of == nobody) {
-        next += finish_row(group_of[v], next, links);
-      }
+    bool starts_row = true;
+    fine_.visit_rows(members, [&](vertex v) {
+      if (starts_row) own.links.expect(most_neighbours(group_of[v]));
+      own.links.add_row(fine_, v, [=](vertex u) { return group_of[u]; });
+      starts_row = ++done == ends_[group_of[v]] && task.piece_of == nobody;
+      if (starts_row) draft_row(group_of[v], own);
     });
-    if (task.piece_of != nobody) task.written = write_arcs(task.piece_of, next, links);
+    if (task.piece_of == nobody) {
+      place_rows(range(group_of[members.front()], group_of[members.back()] + 1), own);
+    } else {
+      own.links.drain([&](vertex other, Weight link) { task.piece.emplace_back(other, link); });
+    }
   }
 
   /// The first piece of a group gathers them all.
-  void merge_pieces(std::size_t first, tally<Weight>& links) {
+  void merge_pieces(std::size_t first, bench<Weight>& own) {
     const vertex group = jobs_[first].piece_of;
     if (group == nobody || (first > 0 && jobs_[first - 1].piece_of == group)) return;
+    own.links.expect(most_neighbours(group));
     for (std::size_t j = first; j < jobs_.size() && jobs_[j].piece_of == group; ++j) {
-      links.add_sums(&coarse_.owned.targets[jobs_[j].start], &coarse_.owned.weights[jobs_[j].start],
-                     jobs_[j].written);
+      for (const auto& [other, link] : jobs_[j].piece) own.links.add(other, link);
     }
-    finish_row(group, jobs_[first].start, links);
+    draft_row(group, own);
+    place_rows(range(group, group + 1), own);
   }
 
-  std::uint64_t finish_row(vertex group, std::uint64_t start, tally<Weight>& links) {
-    coarse_.owned.starts[group] = start;
-    return coarse_.owned.arcs_before[group + 1] = write_arcs(group, start, links);
+  std::uint64_t most_neighbours(vertex group) const {
+    return std::min<std::uint64_t>(fine_arcs_[group], groups_.size());
   }
 
-  /// Empties the tally into the arcs from `start` on, and returns how many it made.
-  std::uint64_t write_arcs(vertex group, std::uint64_t start, tally<Weight>& links) {
-    vertex* const targets = coarse_.owned.targets.data() + start;
-    Weight* const weights = coarse_.owned.weights.data() + start;
-    std::uint64_t count = 0;
-    links.drain([&](vertex other, Weight link) {
-      targets[count] = other;
-      weights[count] = link;
-      count += other != group;
+  /// Empties the tally into a row on the bench, and notes its degree.
+  void draft_row(vertex group, bench<Weight>& own) {
+    const std::size_t before = own.targets.size();
+    own.links.drain([&](vertex other, Weight link) {
+      if (other == group) return;
+      own.targets.push_back(other);
+      own.weights.push_back(link);
     });
-    return count;
+    coarse_.owned.arcs_before[group + 1] = own.targets.size() - before;
+  }
+
+  /// Moves these groups' rows from the bench into the level.
+  void place_rows(range groups, bench<Weight>& own) {
+    auto& owned = coarse_.owned;
+    std::uint64_t start = arcs_placed_.fetch_add(own.targets.size());
+    std::ranges::copy(own.targets, owned.arcs.targets.data() + start);
+    std::ranges::copy(own.weights, owned.arcs.weights.data() + start);
+    own.targets.clear();
+    own.weights.clear();
+    for (std::size_t group : groups) {
+      owned.starts[group] = start;
+      start += owned.arcs_before[group + 1];
+    }
   }
 
   workshop<Weight>& shop_;
   const level<Weight>& fine_;
   const grouping& groups_;
   level<Weight> coarse_;
-  numa_array<vertex> members_;  ///< Group by group.
-  std::vector<vertex> ends_;    ///< Of each group in `members_`.
+  numa_array<vertex> members_;            ///< Group by group.
+  std::vector<vertex> ends_;              ///< Of each group in `members_`.
+  std::vector<std::uint64_t> fine_arcs_;  ///< How many each group has.
   std::vector<job> jobs_;
+  std::atomic<std::uint64_t> arcs_placed_ = 0;
 };
 
 }  // namespace

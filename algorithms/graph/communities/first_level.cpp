@@ -39,7 +39,7 @@ power_of_two wide_scale(runtime& rt, const csr_graph& graph) {
 template <class Weight>
 void join_directions(runtime& rt, const csr_graph& graph, level<Weight>& made) {
   auto& arcs_before = made.owned.arcs_before;
-  auto& targets = made.owned.targets;
+  auto& targets = made.owned.arcs.targets;
   arcs_before = zeros<std::uint64_t>(rt, graph.vertex_count() + 1);
   targets = zeros<vertex>(rt, 2 * graph.out().targets().size());
   for (std::size_t v = 0; v < arcs_before.size(); ++v) {
@@ -61,10 +61,10 @@ void join_directions(runtime& rt, const csr_graph& graph, level<Weight>& made) {
 template <class Weight>
 void convert_weights(runtime& rt, const csr_graph& graph, level<Weight>& made) {
   const power_of_two scale = sizeof(Weight) == 8 ? wide_scale(rt, graph) : power_of_two(0);
-  made.owned.weights = zeros<Weight>(rt, made.arcs_before.back());
-  made.weights = made.owned.weights.data();
+  made.owned.arcs.weights = zeros<Weight>(rt, made.arcs_before.back());
+  made.weights = made.owned.arcs.weights.data();
   const auto convert_rows = [&](range rows) {
-    Weight* next = made.owned.weights.data() + made.arcs_before[rows.start()];
+    Weight* next = made.owned.arcs.weights.data() + made.arcs_before[rows.start()];
     const auto append = [&](const adjacency& lists, std::size_t v) {
       for (std::size_t arc : lists.arcs(static_cast<vertex>(v))) {
         const double scaled = scale.times(lists.weights()[arc]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -11,6 +12,12 @@
 namespace lockstep::graph::multilevel {
 
 inline constexpr vertex nobody = std::numeric_limits<vertex>::max();
+
+template <class Weight>
+struct arc_arrays {
+  numa_array<vertex> targets;
+  numa_array<Weight> weights;
+};
 
 /// One undirected graph of the hierarchy. Its weights are whole numbers of 32 or 64 bits whose
 /// total fits, so every sum is exact, in any order.
@@ -30,33 +37,42 @@ struct level {
   struct {
     numa_array<std::uint64_t> arcs_before;
     numa_array<std::uint64_t> starts;
-    numa_array<vertex> targets;
-    numa_array<Weight> weights;
+    arc_arrays<Weight> arcs;
   } owned;
 
   std::size_t size() const { return arcs_before.size() - 1; }
+  /// Whether it is cheap enough to spend effort on small gains.
+  bool is_small() const { return arcs_before.back() <= std::uint64_t{1} << 18; }
   std::size_t degree(std::size_t v) const { return arcs_before[v + 1] - arcs_before[v]; }
   range arcs(std::size_t v) const { return {starts[v], starts[v] + degree(v)}; }
   Weight weight(std::size_t arc) const { return weights != nullptr ? weights[arc] : 1; }
 
-  /// Calls `visit(v)` for each of `vertices`, whose rows it fetches ahead.
-  template <class Visit>
-  void visit_rows(std::span<const vertex> vertices, Visit visit) const {
+  /// Calls `visit(item)` for each of `items`, which convert to vertices, and fetches their rows
+  /// ahead.
+  template <class Items, class Visit>
+  void visit_rows(Items&& items, Visit visit) const {
     // Far enough to hide a read from memory behind short rows, near enough to stay in L1.
-    constexpr std::size_t lead = 6;
-    for (std::size_t i = 0; i < vertices.size(); ++i) {
-      if (i + 2 * lead < vertices.size()) {
-        __builtin_prefetch(starts + vertices[i + 2 * lead]);
-        __builtin_prefetch(&arcs_before[vertices[i + 2 * lead]]);
+    constexpr std::size_t lead = 8;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (i + 2 * lead < items.size()) {
+        const auto v = static_cast<vertex>(items[i + 2 * lead]);
+        __builtin_prefetch(starts + v);
+        __builtin_prefetch(&arcs_before[v]);
       }
-      if (i + lead < vertices.size()) {
-        const range row = arcs(vertices[i + lead]);
-        for (std::size_t arc : {row.start(), row.start() + row.size() / 2, row.stop()}) {
-          __builtin_prefetch(targets + arc);
-          if (weights != nullptr) __builtin_prefetch(weights + arc);
-        }
-      }
-      visit(vertices[i]);
+      if (i + lead < items.size()) prefetch(arcs(static_cast<vertex>(items[i + lead])));
+      visit(items[i]);
+    }
+  }
+
+ private:
+  [[gnu::always_inline]] void prefetch(range row) const {
+    // The hardware takes over on a longer row.
+    constexpr std::size_t most_arcs = 128;
+    constexpr std::size_t arcs_per_line = 64 / sizeof(Weight);
+    const std::size_t stop = std::min(row.stop(), row.start() + most_arcs);
+    for (std::size_t arc = row.start(); arc < stop + arcs_per_line - 1; arc += arcs_per_line) {
+      __builtin_prefetch(targets + std::min(arc, stop));
+      if (weights != nullptr) __builtin_prefetch(weights + std::min(arc, stop));
     }
   }
 };

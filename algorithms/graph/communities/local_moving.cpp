@@ -10,9 +10,11 @@
 
 #include "local_moving.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <lockstep/superstep.hpp>
@@ -36,13 +38,10 @@ class mover {
     for (std::size_t v = 0; v < graph.size(); ++v) strength_[community[v]] += graph.strengths[v];
   }
 
-  void run() {
-    // A round that gains less than this is the last: the coarser levels gain more for less.
-    const double worthwhile = 1e-4;
-    const std::size_t most_rounds = 32;
-
+  bool run() {
     std::size_t turn = 0;
-    double gained = 0;
+    double gained = 0;  // in this round
+    double gained_in_all = 0;
 
     superstep step(shop_.rt);
     auto proposing = step.for_each("propose", schedule_.blocks(), [&](range blocks) {
@@ -59,12 +58,17 @@ class mover {
 
     const auto has_settled = [&] {
       turn = (turn + 1) % turns::count;
-      return turn == 0 && std::exchange(gained, 0) < worthwhile;
+      if (turn != 0) return false;
+      gained_in_all += gained;
+      return std::exchange(gained, 0) <= negligible_gain(gained_in_all);
     };
     step.run_until(has_settled, most_rounds * turns::count);
+    return gained_in_all > 0;
   }
 
  private:
+  static constexpr std::size_t most_rounds = 64;
+
   static constexpr std::uint8_t asleep = 1;  ///< No neighbour has moved since it last chose.
   static constexpr std::uint8_t moving = 2;  ///< It has a wish in this turn.
 
@@ -74,18 +78,20 @@ class mover {
     vertex to;
     Weight strength;
     std::int64_t links;  ///< Its links to the new community, less those to the old.
+
+    explicit operator vertex() const { return who; }
   };
 
+  /// A round that gains no more than this is the last. Rounds cost little on a small level. On a
+  /// large one, the coarser levels and the next pass gain more in the same time.
+  double negligible_gain(double gained_in_all) const {
+    return graph_.is_small() ? 1e-7 : std::max(1e-4, 0.03 * gained_in_all);
+  }
+
   void propose(std::size_t turn, std::size_t block, bench<Weight>& own) {
-    const std::span<const vertex> vertices = schedule_.vertices(turn, block);
-    own.chosen.resize(vertices.size());
-    std::size_t awake = 0;
-    for (vertex v : vertices) {
-      own.chosen[awake] = v;
-      awake += flags_[v] == 0;
-    }
+    const auto is_awake = [this](vertex v) { return flags_[v] == 0; };
     moves_[block].clear();
-    graph_.visit_rows(std::span(own.chosen).first(awake), [&](vertex v) {
+    graph_.visit_rows(own.choose(schedule_.vertices(turn, block), is_awake), [&](vertex v) {
       const move best = best_move(v, own.links);
       flags_[v] = asleep;
       if (gain_of(best) == 0) return;
@@ -99,7 +105,7 @@ class mover {
   void discount(std::size_t block) {
     const vertex* const targets = graph_.targets;
     std::uint8_t* const all_flags = flags_.data();
-    for (move& planned : moves_[block]) {
+    graph_.visit_rows(moves_[block], [&](move& planned) {
       const move m = planned;
       for (std::size_t arc : graph_.arcs(m.who)) {
         const vertex u = targets[arc];
@@ -116,7 +122,7 @@ class mover {
           flags.store(seen & moving, std::memory_order_relaxed);
         }
       }
-    }
+    });
   }
 
   /// Returns a lower bound on the rise in modularity.
@@ -139,6 +145,7 @@ class mover {
   move best_move(vertex v, tally<Weight>& links) const {
     const vertex* const community = community_.data();
     const Weight* const strength = strength_.data();
+    links.expect(graph_.degree(v));
     links.add_row(graph_, v, [=](vertex u) { return community[u]; });
 
     const vertex home = community[v];
@@ -191,14 +198,14 @@ class mover {
 }  // namespace
 
 template <class Weight>
-void move_vertices(workshop<Weight>& shop, const level<Weight>& graph, const turns& schedule,
+bool move_vertices(workshop<Weight>& shop, const level<Weight>& graph, const turns& schedule,
                    std::span<vertex> community) {
-  mover<Weight>(shop, graph, schedule, community).run();
+  return mover<Weight>(shop, graph, schedule, community).run();
 }
 
-template void move_vertices(workshop<std::uint32_t>&, const level<std::uint32_t>&, const turns&,
+template bool move_vertices(workshop<std::uint32_t>&, const level<std::uint32_t>&, const turns&,
                             std::span<vertex>);
-template void move_vertices(workshop<std::uint64_t>&, const level<std::uint64_t>&, const turns&,
+template bool move_vertices(workshop<std::uint64_t>&, const level<std::uint64_t>&, const turns&,
                             std::span<vertex>);
 
 }  // namespace lockstep::graph::multilevel

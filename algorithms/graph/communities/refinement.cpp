@@ -54,15 +54,9 @@ class refiner {
   };
 
   void choose(std::size_t turn, std::size_t block, bench<Weight>& own) {
-    const std::span<const vertex> vertices = schedule_.vertices(turn, block);
-    own.chosen.resize(vertices.size());
-    std::size_t alone = 0;
-    for (vertex v : vertices) {
-      own.chosen[alone] = v;
-      alone += is_alone(v);
-    }
+    const auto may_move = [this](vertex v) { return is_alone(v); };
     choices_[block].clear();
-    graph_.visit_rows(std::span(own.chosen).first(alone), [&](vertex v) {
+    graph_.visit_rows(own.choose(schedule_.vertices(turn, block), may_move), [&](vertex v) {
       const choice best = best_choice(v, own.links);
       if (best.part != v) choices_[block].push_back(best);
     });
@@ -92,12 +86,13 @@ class refiner {
   choice best_choice(vertex v, tally<Weight>& links) const {
     const vertex* const community = community_.data();
     const vertex* const part = part_.data();
-    // Arcs that leave the community go under the vertex's own part. A mask picks it, since a branch
-    // would be mispredicted.
-    links.add_row(graph_, v, [=, home = community[v]](vertex u) {
-      const vertex is_inside = 0U - vertex{community[u] == home};
-      return part[(u & is_inside) | (v & ~is_inside)];
-    });
+    links.expect(graph_.degree(v));
+    const range row = graph_.arcs(v);
+    const vertex* const targets = graph_.targets + row.start();
+    const vertex home = community[v];
+    for_each_passing(
+        row.size(), [=](std::size_t i) { return community[targets[i]] == home; },
+        [&](std::size_t i) { links.add(part[targets[i]], graph_.weight(row.start() + i)); });
     links.take(v);
 
     choice best{v, v, 0};

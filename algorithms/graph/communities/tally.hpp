@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
@@ -11,76 +14,104 @@
 namespace lockstep::graph::multilevel {
 
 /// One worker's sums of arc weights by the label at the arcs' far ends: the inner loop of every
-/// phase. It has a slot for each label, so that adding takes no branch.
+/// phase. It is a hash table sized for the arcs at hand, so it stays in the nearest cache. A slot
+/// is free while its sum is zero, so adding need not branch on whether a label is new.
 template <class Weight>
 class tally {
  public:
-  /// Makes room for the labels below `labels`.
-  void reserve(runtime& rt, std::size_t labels) {
-    if (sums_.size() < labels) sums_ = zeros<Weight>(rt, labels);
+  /// Prepares an empty tally for at most this many different labels.
+  void expect(std::uint64_t labels) {
+    // A sparser table has fewer collisions, each a mispredicted branch, but takes more cache.
+    const auto size = std::clamp<std::uint64_t>(4 * labels, 1024, std::uint64_t{1} << 32U);
+    shift_ = static_cast<unsigned>(std::countl_zero(static_cast<std::uint32_t>(size - 1)));
+    if (sums_.size() >= size) return;
+    sums_.resize(std::bit_ceil(size));
+    labels_.resize(sums_.size());
+    used_.resize(sums_.size());
   }
 
   /// Adds each arc of `v`, but for self-loops, under `label_of(its target)`.
   template <class Label>
   void add_row(const level<Weight>& graph, vertex v, Label label_of) {
+    table slots = open();
     const range row = graph.arcs(v);
-    const vertex* const targets = graph.targets + row.start();
-    vertex* const labels = make_room(row.size());
-    // Looking all the labels up first lets the cache misses overlap.
-    for (std::size_t i = 0; i < row.size(); ++i) labels[i] = label_of(targets[i]);
-    if (graph.weights == nullptr) {
-      add(row.size(), [=](std::size_t i) { return Weight{targets[i] != v}; });
-    } else {
-      const Weight* const weights = graph.weights + row.start();
-      add(row.size(), [=](std::size_t i) { return targets[i] != v ? weights[i] : 0; });
+    std::array<vertex, 64> labels;
+    for (std::size_t first = row.start(); first < row.stop(); first += labels.size()) {
+      const std::size_t count = std::min(labels.size(), row.stop() - first);
+      const vertex* const targets = graph.targets + first;
+      // Looking the labels up first lets their cache misses overlap.
+      for (std::size_t i = 0; i < count; ++i) labels[i] = label_of(targets[i]);
+      if (graph.weights == nullptr) {
+        for (std::size_t i = 0; i < count; ++i) {
+          if (targets[i] != v) slots.add(labels[i], 1);
+        }
+      } else {
+        const Weight* const weights = graph.weights + first;
+        for (std::size_t i = 0; i < count; ++i) {
+          if (targets[i] != v && weights[i] != 0) slots.add(labels[i], weights[i]);
+        }
+      }
     }
+    close(slots);
   }
 
-  /// Adds `count` weights under as many labels.
-  void add_sums(const vertex* labels, const Weight* weights, std::size_t count) {
-    std::copy_n(labels, count, make_room(count));
-    add(count, [=](std::size_t i) { return weights[i]; });
+  void add(vertex label, Weight weight) {
+    if (weight == 0) return;
+    table slots = open();
+    slots.add(label, weight);
+    close(slots);
   }
 
-  /// Returns a label's sum and leaves zero in its place.
-  Weight take(vertex label) { return std::exchange(sums_[label], 0); }
+  /// Removes a label and returns its sum. Only `drain` may follow.
+  Weight take(vertex label) { return std::exchange(sums_[open().find(label)], 0); }
 
-  /// Calls `visit(label, sum)` in order of first appearance, and empties the tally. The sum is zero
-  /// only if it was taken.
+  /// Empties the tally, calling `visit(label, sum)` in order of first appearance. A label that was
+  /// taken has the sum zero.
   template <class Visit>
   void drain(Visit visit) {
-    Weight* const sums = sums_.data();
-    for (vertex label : std::span(seen_.data(), std::exchange(count_, 0))) {
-      visit(label, std::exchange(sums[label], 0));
+    const table slots = open();
+    for (std::uint32_t at : std::span(used_.data(), std::exchange(count_, 0))) {
+      visit(slots.labels[at], std::exchange(slots.sums[at], 0));
     }
   }
 
  private:
-  vertex* make_room(std::size_t more) {
-    if (seen_.size() < count_ + more) seen_.resize(2 * (count_ + more));
-    return seen_.data() + count_;
-  }
+  /// The state in a loop's own registers, where stores to the slots cannot alias it.
+  struct table {
+    vertex* labels;
+    Weight* sums;
+    std::uint32_t* next_used;
+    unsigned shift;
 
-  /// Takes the labels that follow those seen so far, and keeps the new ones among them.
-  template <class Weights>
-  void add(std::size_t count, Weights weight_of) {
-    Weight* const sums = sums_.data();
-    const vertex* const labels = seen_.data() + count_;
-    vertex* next = seen_.data() + count_;
-    for (std::size_t i = 0; i < count; ++i) {
-      const vertex label = labels[i];
-      const Weight before = sums[label];
-      const Weight weight = weight_of(i);
-      sums[label] = before + weight;
-      *next = label;
-      next += (before == 0) & (weight != 0);
+    std::uint32_t find(vertex label) const {
+      constexpr std::uint32_t golden_ratio = 0x9E37'79B9;
+      std::uint32_t at = label * golden_ratio >> shift;
+      while (std::min<Weight>(sums[at], labels[at] ^ label) != 0) [[unlikely]] {
+        at = (at + 1) & (~0U >> shift);
+      }
+      return at;
     }
-    count_ = static_cast<std::size_t>(next - seen_.data());
+
+    void add(vertex label, Weight weight) {
+      const std::uint32_t at = find(label);
+      const Weight before = sums[at];
+      sums[at] = before + weight;
+      labels[at] = label;
+      *next_used = at;
+      next_used += before == 0;
+    }
+  };
+
+  table open() { return {labels_.data(), sums_.data(), used_.data() + count_, shift_}; }
+  void close(const table& slots) {
+    count_ = static_cast<std::size_t>(slots.next_used - used_.data());
   }
 
-  numa_array<Weight> sums_;
-  std::vector<vertex> seen_;
+  std::vector<vertex> labels_;
+  std::vector<Weight> sums_;
+  std::vector<std::uint32_t> used_;  ///< The first `count_` are the slots in use.
   std::size_t count_ = 0;
+  unsigned shift_ = 0;  ///< Leaves as many bits of a hash as the table has.
 };
 
 }  // namespace lockstep::graph::multilevel

@@ -1,7 +1,6 @@
 #include "turns.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <ranges>
 
@@ -9,10 +8,27 @@
 
 namespace lockstep::graph::multilevel {
 
+namespace {
+
+/// Below this many vertices, what a turn reads stays in cache however it is scattered.
+constexpr std::size_t cached_vertices = std::size_t{1} << 16;
+
+/// A random turn for each vertex. On a large level, a run of consecutive vertices shares a few
+/// consecutive turns: it is read as a stream, and still vertices side by side do not move at once.
+std::size_t draw_turn(vertex v, std::uint64_t seed, bool in_runs) {
+  constexpr vertex run_length = 256;
+  constexpr std::size_t turns_per_run = 4;
+  if (!in_runs) return scramble(seed + v) % turns::count;
+  const std::uint64_t drawn = scramble(seed + v / run_length);
+  return (drawn * turns_per_run + (v + (drawn >> 32U)) % turns_per_run) % turns::count;
+}
+
+}  // namespace
+
 turns::turns(runtime& rt, std::span<const std::uint64_t> arcs_before, std::uint64_t seed)
     : order_(zeros<vertex>(rt, arcs_before.size() - 1)) {
   // A block's share of a turn repays handing it out, and many cores still get several blocks each.
-  constexpr std::uint64_t least_cost = count << 11U;
+  constexpr std::uint64_t least_cost = count << 12U;
   constexpr std::uint64_t most_blocks = 1024;
   const auto cost_before = [&](std::size_t v) { return arcs_before[v] + v; };
   const std::uint64_t cost = cost_before(order_.size());
@@ -24,11 +40,9 @@ turns::turns(runtime& rt, std::span<const std::uint64_t> arcs_before, std::uint6
     const auto all = std::views::iota(std::size_t{0}, order_.size());
     return static_cast<vertex>(std::ranges::partition_point(all, is_before) - all.begin());
   };
-  const auto turn_of = [&](vertex v) -> std::size_t {
-    const auto degree = arcs_before[v + 1] - arcs_before[v];
-    if (degree == 0) return count;
-    const auto h = scramble(seed + v);
-    return h % count;
+  // Vertices without arcs go after the last turn.
+  const auto turn_of = [=, in_runs = order_.size() > cached_vertices](vertex v) {
+    return arcs_before[v] == arcs_before[v + 1] ? count : draw_turn(v, seed, in_runs);
   };
   const auto sort_blocks = [&](range blocks) {
     for (std::size_t block : blocks) {
