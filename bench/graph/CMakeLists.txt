@@ -3,4 +3,7 @@ lockstep_benchmark(graph
   SOURCES child_process.cpp gap.cpp load_races.cpp main.cpp pagerank_races.cpp
           traversal_races.cpp
   SOURCES child_process.cpp clustering_races.cpp gap.cpp load_races.cpp main.cpp pagerank_races.cpp
+  SOURCES child_process.cpp community_races.cpp gap.cpp load_races.cpp main.cpp pagerank_races.cpp program_races.cpp
   LIBRARIES lockstep::graph)
+target_compile_definitions(bench_graph PRIVATE
+  LOCKSTEP_COMMUNITIES_PEER="${CMAKE_CURRENT_SOURCE_DIR}/communities_peer.py")

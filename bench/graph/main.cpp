@@ -51,6 +51,7 @@ int graph_main(int argc, char** argv) {
     for (const std::string& recipe : {kron, uniform, grid}) add(program_races(setup, recipe));
     for (const std::string& recipe : {kron, uniform, grid}) add(traversal_races(setup, recipe));
     for (const std::string& recipe : {kron, uniform, grid}) add(clustering_races(setup, recipe));
+    for (const std::string& recipe : {kron, uniform, grid}) add(community_races(setup, recipe));
     add(load_races(setup, kron));
     return races;
   });

@@ -30,6 +30,9 @@ std::vector<race> traversal_races(const graph_setup& setup, const std::string& r
 /// a plain loop, and weighted and personalised PageRank beside the plain kind.
 std::vector<race> clustering_races(const graph_setup& setup, const std::string& recipe);
 
+/// Louvain and Leiden on a generated graph, with the modularities shown on standard error.
+std::vector<race> community_races(const graph_setup& setup, const std::string& recipe);
+
 /// The time and the peak memory to turn a generated graph's edge list into a graph.
 std::vector<race> load_races(const graph_setup& setup, const std::string& recipe);
 

@@ -5,6 +5,7 @@ lockstep_test(graph SOURCES build_test.cpp weights_test.cpp
 
 add_subdirectory(clustering)
 add_subdirectory(binary)
+add_subdirectory(communities)
 add_subdirectory(pagerank)
 add_subdirectory(programs)
 add_subdirectory(read)
