@@ -16,7 +16,13 @@ class pull_kernel {
  public:
   /// Requires at least one poster.
   static Message row(std::span<const vertex> posters, const Message* posts) {
-    return fold_row<false>(posters.data(), posters.data() + posters.size(), posts);
+    const vertex* const stop = posters.data() + posters.size();
+    if (posters.size() <= source_lead) return fold_row<false>(posters.data(), stop, posts);
+    Message total = fold_row<true>(posters.data(), stop - source_lead, posts);
+    for (const vertex u : posters.last(source_lead)) {
+      total = static_cast<Message>(Combine(total, posts[u]));
+    }
+    return total;
   }
 
   /// Fills a slot for each vertex of a group from all its in-neighbours. Returns those with any.
