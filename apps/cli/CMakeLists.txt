@@ -1,9 +1,17 @@
 add_executable(lockstep_cli
   devices_command.cpp
+  graph/analysis.cpp
+  graph/distance_commands.cpp
+  graph/grouping_commands.cpp
+  graph/info_command.cpp
+  graph/pagerank_command.cpp
+  graph/spreadsheet.cpp
+  graph/triangle_commands.cpp
+  graph/value_table.cpp
+  graph/writing_commands.cpp
   graph_input.cpp
   main.cpp
   output_file.cpp
-  pagerank_command.cpp
   rl/agent_log.cpp
   rl/curve_svg.cpp
   rl/curve_text.cpp

@@ -17,7 +17,7 @@
 namespace lockstep::cli {
 
 struct flag {
-  enum class takes : std::uint8_t { nothing, word, words };
+  enum class takes : std::uint8_t { nothing, word, word_each_time, words };
 
   std::string name;         ///< "--top", or "FILE" for an argument.
   std::string placeholder;  ///< Stands for its value in the help.

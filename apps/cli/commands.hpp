@@ -4,11 +4,26 @@
 
 namespace lockstep::cli {
 
-command pagerank_command();  // lockstep graph pagerank
-command train_command();     // lockstep rl train
-command eval_command();      // lockstep rl eval
-command list_command();      // lockstep rl list
-command devices_command();   // lockstep devices
-command topo_command();      // lockstep topo
+// lockstep graph
+command info_command();
+command pagerank_command();
+command bfs_command();
+command sssp_command();
+command wcc_command();
+command cdlp_command();
+command louvain_command();
+command leiden_command();
+command triangles_command();
+command lcc_command();
+command generate_command();
+command convert_command();
+
+// lockstep rl
+command train_command();
+command eval_command();
+command list_command();
+
+command devices_command();
+command topo_command();
 
 }  // namespace lockstep::cli

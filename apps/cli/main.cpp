@@ -27,7 +27,10 @@ command all_commands() {
           .subcommands = {{.name = "graph",
                            .purpose = "Analyse a graph",
                            .example = "lockstep graph pagerank --generate kron:16",
-                           .subcommands = {pagerank_command()}},
+                           .subcommands = {info_command(), pagerank_command(), bfs_command(),
+                                           sssp_command(), wcc_command(), cdlp_command(),
+                                           louvain_command(), leiden_command(), triangles_command(),
+                                           lcc_command(), generate_command(), convert_command()}},
                           {.name = "rl",
                            .purpose = "Train and score policies by reinforcement learning",
                            .example = "lockstep rl train CartPole-v1",
@@ -74,6 +77,7 @@ CLI::Option* declare(CLI::App& app, const flag& wanted) {
                 wanted.name, [store] { store({""}); }, wanted.help)
           : app.add_option(wanted.name, store, wanted.help)->type_name(wanted.placeholder);
   if (wanted.arity == flag::takes::words) option->expected(1, -1)->allow_extra_args();
+  if (wanted.arity == flag::takes::word_each_time) option->take_all();
   for (const std::string& other : wanted.excluded) option->excludes(other);
   return option;
 }
@@ -100,6 +104,14 @@ std::pair<const CLI::App*, std::string> chosen_command(const CLI::App& app) {
   return {command, words};
 }
 
+/// Catches `lockstep pagerank`, of which CLI11 would say only that it was not expected.
+void require_group(const command& root, std::string_view first_word) {
+  for (const command& group : root.subcommands) {
+    if (std::ranges::count(group.subcommands, first_word, &command::name) == 0) continue;
+    throw usage_error(fmt::format("the command is 'lockstep {} {}'", group.name, first_word));
+  }
+}
+
 exit_status run_command_line(int argc, char** argv) {
   const command root = all_commands();
   shared_flags shared;
@@ -114,6 +126,7 @@ exit_status run_command_line(int argc, char** argv) {
     return wrong_usage;
   };
   try {
+    if (argc > 1) require_group(root, argv[1]);
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     app.exit(request);

@@ -1,0 +1,84 @@
+#include "value_table.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "spreadsheet.hpp"
+
+namespace lockstep::cli {
+namespace {
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+}
+
+bool has_only_ascii(runtime& rt, const graph::csr_graph& graph) {
+  return rt.reduce(graph.vertex_count(), true, std::logical_and<>(), [&](range chunk) {
+    for (std::size_t i : chunk) {
+      const auto v = static_cast<graph::vertex>(i);
+      if (!is_ascii(graph.name(v)) || !is_ascii(graph.label(v))) return false;
+    }
+    return true;
+  });
+}
+
+void append_name(std::string& text, std::string_view name, table_style style) {
+  if (style == table_style::csv) return append_text_cell(text, name);
+  const bool breaks_the_row = name.starts_with('"') || std::ranges::any_of(name, [](char c) {
+                                return c == '\t' || c == '\n' || c == '\r';
+                              });
+  breaks_the_row ? append_quoted(text, name) : void(text += name);
+}
+
+}  // namespace
+
+void write_lines(runtime& rt, std::size_t count, output_file& file,
+                 const std::function<void(std::string& text, range indexes)>& append) {
+  constexpr std::size_t chunk_lines = 4096;
+  std::vector<std::string> chunks(64);
+  for (std::size_t first = 0; first < count; first += chunks.size() * chunk_lines) {
+    const auto format = [&](range lines) {
+      // Taken out of the vector, whose neighbouring strings share cache lines.
+      std::string text = std::move(chunks[lines.start() / chunk_lines]);
+      append(text, {first + lines.start(), first + lines.stop()});
+      chunks[lines.start() / chunk_lines] = std::move(text);
+    };
+    rt.for_each(std::min(count - first, chunks.size() * chunk_lines), format,
+                {.grain = chunk_lines});
+    for (std::string& text : chunks) {
+      file.write(text);
+      text.clear();
+    }
+  }
+}
+
+void write_table(runtime& rt, const graph::csr_graph& graph, const value_column& values,
+                 table_style style, bool labels, output_file& file) {
+  const char separator = style == table_style::csv ? ',' : '\t';
+  if (style == table_style::csv) {
+    // Without the mark, Excel reads UTF-8 as the system's own encoding.
+    if (!has_only_ascii(rt, graph)) file.write("\xef\xbb\xbf");
+    file.write("vertex," + values.name + (labels ? ",label\n" : "\n"));
+  }
+  write_lines(rt, graph.vertex_count(), file, [&](std::string& text, range vertices) {
+    std::string value;
+    for (std::size_t i : vertices) {
+      const auto v = static_cast<graph::vertex>(i);
+      append_name(text, graph.name(v), style);
+      text += separator;
+      value.clear();
+      values.append(value, v);
+      values.holds_names ? append_name(text, value, style) : void(text += value);
+      if (labels) append_name(text += separator, graph.label(v), style);
+      text += '\n';
+    }
+  });
+  file.commit();
+}
+
+std::string extension_of(const std::string& file) {
+  return lower_case(std::filesystem::path(file).extension().string());
+}
+
+}  // namespace lockstep::cli
