@@ -22,6 +22,8 @@ constexpr std::size_t piece_edges = std::size_t{1} << 15;
 // Two copies of a bucket should fit in the L2 cache, and so should one line of every bucket.
 constexpr std::uint64_t bucket_arcs = std::uint64_t{1} << 16;
 constexpr std::uint64_t most_buckets = 4096;
+// Beyond that, more buckets cost some time, but are worth it if they keep the keys narrow.
+constexpr std::uint64_t most_narrow_buckets = 16'384;
 // Pieces are dealt in groups, each with its own place in every bucket.
 constexpr std::size_t most_groups = 256;
 constexpr std::size_t slots_ahead = 16;
@@ -37,6 +39,10 @@ struct key_layout {
     const std::uint64_t wanted =
         std::clamp<std::uint64_t>(arc_count / bucket_arcs, 1, most_buckets);
     source_bits = std::min(static_cast<unsigned>(std::bit_width(vertices / wanted / 2)), 16U);
+    const unsigned narrow_bits = narrow_slot::key_bits - target_bits;
+    if (vertices >> narrow_bits <= most_narrow_buckets) {
+      source_bits = std::min(source_bits, narrow_bits);
+    }
     buckets = (vertices + (std::size_t{1} << source_bits) - 1) >> source_bits;
   }
 

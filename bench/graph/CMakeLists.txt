@@ -7,3 +7,10 @@ lockstep_benchmark(graph
   LIBRARIES lockstep::graph)
 target_compile_definitions(bench_graph PRIVATE
   LOCKSTEP_COMMUNITIES_PEER="${CMAKE_CURRENT_SOURCE_DIR}/communities_peer.py")
+
+target_sources(bench_graph PRIVATE answer_races.cpp)
+target_compile_definitions(bench_graph PRIVATE
+  LOCKSTEP_ANSWER_PEER="${CMAKE_CURRENT_SOURCE_DIR}/answer_peer.py")
+if(TARGET lockstep_cli)
+  add_dependencies(bench_graph lockstep_cli)
+endif()

@@ -39,8 +39,8 @@ class question {
   }
 
   double of_package(const std::string& python, const std::string& package, std::size_t workers) {
-    const child_report report = run_child(
-        {python, LOCKSTEP_ANSWER_PEER, package, file_.path(), std::to_string(workers)});
+    const child_report report =
+        run_child({python, LOCKSTEP_ANSWER_PEER, package, file_.path(), std::to_string(workers)});
     agree(package, report.number_after("Largest:"));
     return report.number_after("Seconds:");
   }
@@ -72,7 +72,10 @@ race answer_race(const graph_setup& setup, const std::string& recipe) {
     for (const std::string package : {"NetworKit", "igraph"}) {
       if (!setup.python) continue;
       field.push_back({.name = package,
-                       .measure = [=, python = *setup.python] { return asked->of_package(python, package, setup.workers); },
+                       .measure =
+                           [=, python = *setup.python] {
+                             return asked->of_package(python, package, setup.workers);
+                           },
                        .target = 5});
     }
     return field;

@@ -1,49 +1,23 @@
 // Both loaders run as fresh processes, on a file that is in the page cache.
 
-#include <algorithm>
-#include <cstdint>
 #include <memory>
-#include <random>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
-#include <lockstep/graph/generate.hpp>
 #include <lockstep/graph/load.hpp>
 
+#include "edge_list_file.hpp"
 #include "races.hpp"
-#include "temporary_file.hpp"
 
 namespace lockstep::bench {
 namespace {
-
-/// Each edge once, either way round and in no order, so that neither loader finds its sorting done.
-/// Self-loops are left out because GAP would drop them.
-std::vector<graph::edge> shuffled_edges(const graph::csr_graph& graph) {
-  std::mt19937_64 random(1);
-  std::vector<graph::edge> edges;
-  edges.reserve(graph.edge_count());
-  for (graph::vertex v = 0; v < graph.vertex_count(); ++v) {
-    for (const graph::vertex u : graph.out().neighbours(v)) {
-      if (u < v) edges.push_back(random() % 2 == 0 ? graph::edge{u, v} : graph::edge{v, u});
-    }
-  }
-  std::ranges::shuffle(edges, random);
-  return edges;
-}
 
 /// An edge list on disk. Each member returns the cost of one checked load.
 class edge_file {
  public:
   edge_file(const std::string& recipe, bool directed, unit measured)
-      : directed_(directed), measured_(measured) {
-    runtime rt;
-    const auto edges = shuffled_edges(graph::generate(rt, recipe));
-    edge_count_ = edges.size();
-    file_.fill([&](std::ostream& stream) {
-      for (const auto [from, to] : edges) stream << fmt::format("{} {}\n", from, to);
-    });
-  }
+      : directed_(directed), measured_(measured), file_(recipe) {}
 
   double ours(std::size_t workers) const {
     const child_report report =
@@ -62,14 +36,14 @@ class edge_file {
 
  private:
   void check(const char* who, double edges) const {
-    if (edges == static_cast<double>(edge_count_)) return;
-    throw std::runtime_error(fmt::format("{} read {} edges, not {}", who, edges, edge_count_));
+    if (edges == static_cast<double>(file_.edge_count())) return;
+    throw std::runtime_error(
+        fmt::format("{} read {} edges, not {}", who, edges, file_.edge_count()));
   }
 
   bool directed_;
   unit measured_;
-  std::uint64_t edge_count_ = 0;
-  temporary_file file_{".el"};
+  edge_list_file file_;
 };
 
 race load_race(const graph_setup& setup, const std::string& recipe, bool directed, unit measured) {

@@ -53,6 +53,7 @@ int graph_main(int argc, char** argv) {
     for (const std::string& recipe : {kron, uniform, grid}) add(clustering_races(setup, recipe));
     for (const std::string& recipe : {kron, uniform, grid}) add(community_races(setup, recipe));
     add(load_races(setup, kron));
+    add({answer_race(setup, kron), answer_race(setup, uniform), answer_race(setup, grid)});
     return races;
   });
 }

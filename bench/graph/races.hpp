@@ -36,6 +36,9 @@ std::vector<race> community_races(const graph_setup& setup, const std::string& r
 /// The time and the peak memory to turn a generated graph's edge list into a graph.
 std::vector<race> load_races(const graph_setup& setup, const std::string& recipe);
 
+/// From the edge list as text to its components, with the `lockstep` command.
+race answer_race(const graph_setup& setup, const std::string& recipe);
+
 /// The first argument with which `load_races` starts this program to load a file.
 inline constexpr std::string_view load_mode = "--as-loader";
 /// That process's `main`. The arguments are the file, its direction and the number of workers.

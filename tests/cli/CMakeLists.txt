@@ -1,9 +1,9 @@
 set(command LOCKSTEP_COMMAND="$<TARGET_FILE:lockstep_cli>")
 
-lockstep_test(cli SOURCES command_test.cpp topo_test.cpp
+lockstep_test(cli SOURCES command_test.cpp graph_test.cpp topo_test.cpp
               LIBRARIES nlohmann_json::nlohmann_json
               DEFINITIONS ${command} LOCKSTEP_VERSION="${PROJECT_VERSION}")
-lockstep_test(cli_real_data SOURCES real_data_test.cpp
+lockstep_test(cli_real_data SOURCES graphalytics_test.cpp real_data_test.cpp
               LIBRARIES nlohmann_json::nlohmann_json
               LABELS outside-data
               DEFINITIONS ${command})

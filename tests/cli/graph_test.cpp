@@ -11,8 +11,9 @@
 namespace lockstep::test {
 namespace {
 
-constexpr std::array every_algorithm{"pagerank --weighted", "bfs --source 1", "sssp --source 1",
-                                     "wcc", "cdlp", "lcc", "louvain --weighted", "leiden"};
+constexpr std::array every_algorithm{
+    "pagerank --weighted", "bfs --source 1", "sssp --source 1", "wcc", "cdlp", "lcc",
+    "louvain --weighted",  "leiden"};
 
 /// Two triangles with a bridge from c to d, and a pair apart. The edge from a to c is repeated.
 class two_triangles : public shell {
@@ -21,7 +22,9 @@ class two_triangles : public shell {
     write("g.txt", "a b 1\nb c 1\na c 5\na c 4\nc d 0.5\nd e 1\ne f 1\nd f 1\nx y 1\n");
   }
   result graph(const std::string& arguments) const { return run("lockstep graph " + arguments); }
-  std::string values(const std::string& arguments) const { return graph(arguments + " --output -").out; }
+  std::string values(const std::string& arguments) const {
+    return graph(arguments + " --output -").out;
+  }
   nlohmann::json report(const std::string& arguments) const {
     const auto [status, out, err] = graph(arguments + " --json");
     INFO(arguments << ": " << err);
@@ -72,7 +75,8 @@ TEST_CASE_METHOD(two_triangles, "triangles are counted") {
 TEST_CASE_METHOD(two_triangles, "weights are used when asked for, and bad ones refused by line") {
   CHECK_THAT(graph("louvain g.txt").out, says("--weighted uses them"));
   CHECK(values("pagerank g.txt --weighted") != values("pagerank g.txt"));
-  CHECK(values("pagerank g.txt --weighted") != values("pagerank g.txt --weighted --duplicates min"));
+  CHECK(values("pagerank g.txt --weighted") !=
+        values("pagerank g.txt --weighted --duplicates min"));
   CHECK_THAT(graph("wcc g.txt --weighted").err, says("no effect"));
 
   write("plain.txt", "1 2\n2 3\n");
@@ -80,7 +84,8 @@ TEST_CASE_METHOD(two_triangles, "weights are used when asked for, and bad ones r
   CHECK(graph("sssp plain.txt --source 1 --weighted").status == 1);
 
   write("bad.txt", "1 2 1\n2 3 -1\n");
-  for (const std::string command : {"sssp --source 1", "pagerank --weighted", "leiden --weighted"}) {
+  for (const std::string command :
+       {"sssp --source 1", "pagerank --weighted", "leiden --weighted"}) {
     CHECK_THAT(graph(command + " bad.txt").err, says("bad.txt, line 2: "));
   }
   CHECK(report("bfs bad.txt --source 1")["reached"] == 3);
@@ -92,7 +97,8 @@ TEST_CASE_METHOD(two_triangles, "info describes the file") {
   CHECK(found["format"] == "edge list");
   CHECK(found["merged_duplicates"] == 1);
   CHECK(found["weights"]["max"] == 9);
-  CHECK(found["degrees"] == nlohmann::json::parse(R"({"min": 1, "median": 2, "mean": 2, "max": 3})"));
+  CHECK(found["degrees"] ==
+        nlohmann::json::parse(R"({"min": 1, "median": 2, "mean": 2, "max": 3})"));
   CHECK(found["components"] == 2);
   CHECK(found["largest_component"] == 6);
   CHECK(found["top"][0]["vertex"] == "c");

@@ -29,7 +29,8 @@ TEST_CASE("every validation case of Graphalytics passes") {
     std::string line = "lockstep graph " + (algorithm == "pr" ? "pagerank" : algorithm) + " " +
                        shell_word(folder / row["edge_file"].get<std::string>()) +
                        (row["directed"] == true ? " --directed" : " --undirected") + " --output -";
-    for (const auto& each : row["params"].items()) line += " --" + each.key() + " " + each.value().dump();
+    for (const auto& each : row["params"].items())
+      line += " --" + each.key() + " " + each.value().dump();
     INFO(line);
     const auto found = second_words(sh.run(line).out);
     const auto expected = second_words(contents(folder / row["expected"].get<std::string>()));

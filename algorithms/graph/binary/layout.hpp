@@ -1,4 +1,4 @@
-// The binary graph format, which docs/graph-files.md specifies: a header, and then a graph's arrays
+// The binary graph format, which docs/graph-binary.md specifies: a header, and then a graph's arrays
 // as they lie in memory.
 #pragma once
 
