@@ -2,6 +2,7 @@ add_executable(lockstep_cli
   devices_command.cpp
   graph/analysis.cpp
   graph/distance_commands.cpp
+  graph/graph_input.cpp
   graph/grouping_commands.cpp
   graph/info_command.cpp
   graph/pagerank_command.cpp
@@ -9,7 +10,6 @@ add_executable(lockstep_cli
   graph/triangle_commands.cpp
   graph/value_table.cpp
   graph/writing_commands.cpp
-  graph_input.cpp
   main.cpp
   output_file.cpp
   rl/agent_log.cpp

@@ -48,10 +48,10 @@ int graph_main(int argc, char** argv) {
     add(pagerank_races(setup, kron, 1.5));
     add(pagerank_races(setup, uniform, 1.3));
     add(pagerank_races(setup, grid, 1));
-    for (const std::string& recipe : {kron, uniform, grid}) add(program_races(setup, recipe));
-    for (const std::string& recipe : {kron, uniform, grid}) add(traversal_races(setup, recipe));
-    for (const std::string& recipe : {kron, uniform, grid}) add(clustering_races(setup, recipe));
-    for (const std::string& recipe : {kron, uniform, grid}) add(community_races(setup, recipe));
+    for (const auto races_on :
+         {program_races, traversal_races, clustering_races, community_races}) {
+      for (const std::string& recipe : {kron, uniform, grid}) add(races_on(setup, recipe));
+    }
     add(load_races(setup, kron));
     add({answer_race(setup, kron), answer_race(setup, uniform), answer_race(setup, grid)});
     return races;

@@ -24,8 +24,10 @@ std::vector<race> pagerank_races(const graph_setup& setup, const std::string& re
 
 /// Twenty rounds of the example's vertex-program PageRank, against `graph::pagerank`.
 std::vector<race> program_races(const graph_setup& setup, const std::string& recipe);
+
 /// The whole calls of `bfs`, `sssp` and `wcc` on a generated graph, from a new source each round.
 std::vector<race> traversal_races(const graph_setup& setup, const std::string& recipe);
+
 /// Whole calls on a generated graph: triangles and LCC beside GAP's count, label propagation beside
 /// a plain loop, and weighted and personalised PageRank beside the plain kind.
 std::vector<race> clustering_races(const graph_setup& setup, const std::string& recipe);

@@ -21,7 +21,8 @@ void check_sound(const csr_graph& g, bool any_weights) {
   for (const graph::adjacency* lists : {&g.out(), &g.in()}) {
     for (graph::vertex v = 0; v < g.vertex_count(); ++v) {
       const auto list = lists->neighbours(v);
-      require(std::ranges::adjacent_find(list, std::greater_equal()) == list.end(), "neighbours ascend");
+      require(std::ranges::adjacent_find(list, std::greater_equal()) == list.end(),
+              "neighbours ascend");
       require(list.empty() || list.back() < g.vertex_count(), "neighbours are vertices");
       for (std::size_t arc : lists->arcs(v)) {
         require(any_weights || lists->weights()[arc] >= 0, "weights are fit for use");
@@ -52,7 +53,8 @@ graph::load_options options_for(std::size_t number, std::optional<format> kind) 
   return options;
 }
 
-void load_both_ways(context& shared, const std::filesystem::path& file, graph::load_options options) {
+void load_both_ways(context& shared, const std::filesystem::path& file,
+                    graph::load_options options) {
   const auto try_load = [&](graph::weighting weights) -> std::optional<csr_graph> {
     options.weights = weights;
     try {
@@ -60,7 +62,8 @@ void load_both_ways(context& shared, const std::filesystem::path& file, graph::l
       check_sound(g, options.any_weights);
       return g;
     } catch (const graph::load_error& refusal) {
-      require(std::string_view(refusal.what()).starts_with(shared.folder.path().native()), "a refusal names the file");
+      require(std::string_view(refusal.what()).starts_with(shared.folder.path().native()),
+              "a refusal names the file");
       return std::nullopt;
     }
   };
@@ -113,11 +116,12 @@ void seal(runtime& rt, std::string& bytes) {
   if (head.has(binary::header::word_names)) parts.names.keys = graph::vertex_words();
   if (head.has(binary::header::labelled)) parts.names.labels.emplace();
   std::size_t at = sizeof head;
-  binary::for_each_array(head, parts, [&]<class T>(detail::shared_array<T>& array, std::uint64_t items) {
-    if (at > bytes.size() || items > (bytes.size() - at) / sizeof(T)) return;
-    array = {{reinterpret_cast<const T*>(bytes.data() + at), items}, nullptr};
-    at += array.size_bytes() + binary::padding_after(array.size_bytes());
-  });
+  binary::for_each_array(
+      head, parts, [&]<class T>(detail::shared_array<T>& array, std::uint64_t items) {
+        if (at > bytes.size() || items > (bytes.size() - at) / sizeof(T)) return;
+        array = {{reinterpret_cast<const T*>(bytes.data() + at), items}, nullptr};
+        at += array.size_bytes() + binary::padding_after(array.size_bytes());
+      });
   head.body_checksum = binary::body_checksum(rt, head, parts);
   head.header_checksum = head.checksum();
   std::memcpy(bytes.data(), &head, sizeof head);

@@ -1,5 +1,5 @@
-// The binary graph format, which docs/graph-binary.md specifies: a header, and then a graph's arrays
-// as they lie in memory.
+// The binary graph format, which docs/graph-binary.md specifies: a header, and then a graph's
+// arrays as they lie in memory.
 #pragma once
 
 #include <array>

@@ -115,9 +115,11 @@ wcc_result wcc(runtime& rt, const csr_graph& graph) {
     const std::optional<vertex> searched = plant_by_search(walk, graph, parents);
     const vertex giant = searched ? *searched : plant_by_neighbours(walk, graph, parents);
 
-    const frontier outside = walk.select([trees, giant, out = graph.out().offsets().data(), in = graph.in().offsets().data()](vertex v) {
+    const frontier outside = walk.select([trees, giant, out = graph.out().offsets().data(),
+                                          in = graph.in().offsets().data()](vertex v) {
       // One test, because no branch could predict which vertices have no arcs.
-      return std::min<std::uint64_t>(trees.flatten(v) ^ giant, out[v + 1] - out[v] + in[v + 1] - in[v]) != 0;
+      return std::min<std::uint64_t>(trees.flatten(v) ^ giant,
+                                     out[v + 1] - out[v] + in[v + 1] - in[v]) != 0;
     });
     join_arcs(walk, outside, graph.out(), heading::forward, trees);
     if (graph.directed()) join_arcs(walk, outside, graph.in(), heading::backward, trees);

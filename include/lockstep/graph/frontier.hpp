@@ -67,17 +67,13 @@ class traversal {
   /// The frontier of all the vertices for which `chosen(v)` holds.
   template <class Chosen = any_vertex>
   frontier select(const Chosen& chosen = {}) {
-    return select_blocks([&](range block, list& kept) {
-      keep_chosen(block, chosen, kept);
-    });
+    return select_blocks([&](range block, list& kept) { keep_chosen(block, chosen, kept); });
   }
 
   /// Keeps the vertices for which `chosen(v)` holds.
   template <class Chosen>
   void filter(frontier& front, const Chosen& chosen) {
-    filter_blocks(front, [&](vertices block, list& kept) {
-      keep_chosen(block, chosen, kept);
-    });
+    filter_blocks(front, [&](vertices block, list& kept) { keep_chosen(block, chosen, kept); });
   }
 
   /// Calls `visit(v)` once for each vertex of the frontier.
