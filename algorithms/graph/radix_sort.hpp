@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace lockstep::graph {
 
@@ -43,6 +45,31 @@ std::span<Key> radix_sort(std::span<Key> keys, std::span<Key> spare, Number numb
     std::swap(keys, spare);
   }
   return keys;
+}
+
+/// Sorts `keys` into the equally long `sorted`, if few share their bits from `shift` up, which are
+/// below `groups`. One pass by those bits then leaves little for an insertion sort.
+template <class Key, class Number = std::identity>
+bool sort_small_groups(std::span<const Key> keys, std::span<Key> sorted, unsigned shift,
+                       std::size_t groups, Number number = {}) {
+  // With more, the insertions' mispredicted branches cost more than the radix sort's passes.
+  constexpr std::size_t greatest_mean = 6;
+  constexpr std::uint32_t greatest_size = 32;
+  if (keys.size() > greatest_mean * groups || keys.size() < groups / 4) return false;
+
+  std::vector<std::uint32_t> places(groups);
+  for (const Key key : keys) ++places[number(key) >> shift];
+  if (std::ranges::max(places) > greatest_size) return false;
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+  for (const Key key : keys) sorted[places[number(key) >> shift]++] = key;
+
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    const Key key = sorted[i];
+    std::size_t at = i;
+    for (; at > 0 && number(key) < number(sorted[at - 1]); --at) sorted[at] = sorted[at - 1];
+    sorted[at] = key;
+  }
+  return true;
 }
 
 }  // namespace lockstep::graph

@@ -172,6 +172,10 @@ class row_builder {
   template <class... Number>
   std::span<sorted_type> sort_keys(std::span<sorted_type> keys, std::span<sorted_type> spare,
                                    Number... number) const {
+    if (sort_small_groups<sorted_type>(keys, spare, layout_.target_bits,
+                                       std::size_t{1} << layout_.source_bits, number...)) {
+      return spare;
+    }
     if constexpr (Slot::key_bits > 40) {
       if (layout_.bits() <= 40) return radix_sort<40>(keys, spare, number...);  // a pass fewer
     }

@@ -82,12 +82,15 @@ CLI::Option* declare(CLI::App& app, const flag& wanted) {
   return option;
 }
 
-void declare(CLI::App& app, const command& wanted, shared_flags& shared) {
+/// Declaring every command's flags would take longer than a small job does, so only those of
+/// commands that are among `words` are.
+void declare(CLI::App& app, const command& wanted, shared_flags& shared,
+             const std::vector<std::string>& words) {
   app.footer("Example:\n  " + wanted.example);
   for (const command& inner : wanted.subcommands) {
-    declare(*app.add_subcommand(inner.name, inner.purpose), inner, shared);
+    declare(*app.add_subcommand(inner.name, inner.purpose), inner, shared, words);
   }
-  if (!wanted.run) return;
+  if (!wanted.run || std::ranges::count(words, wanted.name) == 0) return;
   for (const flag& each : flags_of(shared)) declare(app, each)->group("Options of every command");
   for (const flag& each : wanted.flags) declare(app, each);
   app.callback([run = wanted.run, &shared] { run(shared); });
@@ -119,7 +122,7 @@ exit_status run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
   app.formatter(std::make_shared<plain_help>());
   app.require_subcommand(0, 1);
-  declare(app, root, shared);
+  declare(app, root, shared, {argv, argv + argc});
 
   const auto refuse = [&](const std::exception& mistake) {
     complain(fmt::format("{}\nSee '{} --help'.", mistake.what(), chosen_command(app).second));

@@ -124,7 +124,9 @@ community_result detect(runtime& rt, const level<Weight>& input, method kind,
 
   if (input.total != 0) {
     workshop<Weight> shop(rt, input, options.resolution);
-    const std::size_t passes = options.iterations.value_or(input.is_small() ? 10 : 2);
+    // Louvain was published as one pass, and Leiden as a method that improves with each.
+    const std::size_t usual_passes = kind == method::leiden ? 2 : 1;
+    const std::size_t passes = options.iterations.value_or(input.is_small() ? 10 : usual_passes);
     for (std::size_t pass = 0; pass < passes; ++pass) {
       const std::uint64_t seed = scramble(scramble(options.seed) + pass);
       const pass_outcome outcome = run_pass(shop, input, kind, seed, result.labels);

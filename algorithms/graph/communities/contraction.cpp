@@ -103,7 +103,7 @@ class contraction {
     std::size_t done = task.members.start();
     bool starts_row = true;
     fine_.visit_rows(members, [&](vertex v) {
-      if (starts_row) own.links.expect(most_neighbours(group_of[v]));
+      if (starts_row) own.links.expect(fine_arcs_[group_of[v]], groups_.size());
       own.links.add_row(fine_, v, [=](vertex u) { return group_of[u]; });
       starts_row = ++done == ends_[group_of[v]] && task.piece_of == nobody;
       if (starts_row) draft_row(group_of[v], own);
@@ -119,16 +119,12 @@ class contraction {
   void merge_pieces(std::size_t first, bench<Weight>& own) {
     const vertex group = jobs_[first].piece_of;
     if (group == nobody || (first > 0 && jobs_[first - 1].piece_of == group)) return;
-    own.links.expect(most_neighbours(group));
+    own.links.expect(fine_arcs_[group], groups_.size());
     for (std::size_t j = first; j < jobs_.size() && jobs_[j].piece_of == group; ++j) {
       for (const auto& [other, link] : jobs_[j].piece) own.links.add(other, link);
     }
     draft_row(group, own);
     place_rows(range(group, group + 1), own);
-  }
-
-  std::uint64_t most_neighbours(vertex group) const {
-    return std::min<std::uint64_t>(fine_arcs_[group], groups_.size());
   }
 
   /// Empties the tally into a row on the bench, and notes its degree.

@@ -58,6 +58,7 @@ struct level {
         const auto v = static_cast<vertex>(items[i + 2 * lead]);
         __builtin_prefetch(starts + v);
         __builtin_prefetch(&arcs_before[v]);
+        __builtin_prefetch(&strengths[v]);
       }
       if (i + lead < items.size()) prefetch(arcs(static_cast<vertex>(items[i + lead])));
       visit(items[i]);

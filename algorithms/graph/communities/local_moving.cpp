@@ -145,11 +145,12 @@ class mover {
   move best_move(vertex v, tally<Weight>& links) const {
     const vertex* const community = community_.data();
     const Weight* const strength = strength_.data();
-    links.expect(graph_.degree(v));
-    links.add_row(graph_, v, [=](vertex u) { return community[u]; });
-
     const vertex home = community[v];
     const Weight own = graph_.strengths[v];
+    __builtin_prefetch(strength + home);
+    links.expect(graph_.degree(v), graph_.size());
+    links.add_row(graph_, v, [=](vertex u) { return community[u]; });
+
     const double share = shop_.expected_share(own);
     const auto score = [share](Weight link, Weight others) {
       return static_cast<double>(as_signed(link)) - share * static_cast<double>(as_signed(others));

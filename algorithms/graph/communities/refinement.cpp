@@ -86,7 +86,7 @@ class refiner {
   choice best_choice(vertex v, tally<Weight>& links) const {
     const vertex* const community = community_.data();
     const vertex* const part = part_.data();
-    links.expect(graph_.degree(v));
+    links.expect(graph_.degree(v), graph_.size());
     const range row = graph_.arcs(v);
     const vertex* const targets = graph_.targets + row.start();
     const vertex home = community[v];

@@ -19,15 +19,17 @@ namespace lockstep::graph::multilevel {
 template <class Weight>
 class tally {
  public:
-  /// Prepares an empty tally for at most this many different labels.
-  void expect(std::uint64_t labels) {
+  /// Prepares an empty tally for at most this many different labels, all below `bound`.
+  void expect(std::uint64_t labels, std::uint64_t bound) {
     // A sparser table has fewer collisions, each a mispredicted branch, but takes more cache.
-    const auto size = std::clamp<std::uint64_t>(4 * labels, 1024, std::uint64_t{1} << 32U);
+    const auto size = std::max<std::uint64_t>(std::min(4 * labels, bound), 1024);
     shift_ = static_cast<unsigned>(std::countl_zero(static_cast<std::uint32_t>(size - 1)));
-    if (sums_.size() >= size) return;
-    sums_.resize(std::bit_ceil(size));
-    labels_.resize(sums_.size());
-    used_.resize(sums_.size());
+    // If every label can have a slot, it is its own hash and none collide.
+    constexpr std::uint32_t golden_ratio = 0x9E37'79B9;
+    multiplier_ = std::bit_ceil(size) >= bound ? 1U << shift_ : golden_ratio;
+    if (slots_.size() >= size) return;
+    slots_.resize(std::bit_ceil(size));
+    used_.resize(slots_.size() + 1);
   }
 
   /// Adds each arc of `v`, but for self-loops, under `label_of(its target)`.
@@ -63,30 +65,34 @@ class tally {
   }
 
   /// Removes a label and returns its sum. Only `drain` may follow.
-  Weight take(vertex label) { return std::exchange(sums_[open().find(label)], 0); }
+  Weight take(vertex label) { return std::exchange(slots_[open().find(label)].sum, 0); }
 
   /// Empties the tally, calling `visit(label, sum)` in order of first appearance. A label that was
   /// taken has the sum zero.
   template <class Visit>
   void drain(Visit visit) {
-    const table slots = open();
+    slot* const slots = slots_.data();
     for (std::uint32_t at : std::span(used_.data(), std::exchange(count_, 0))) {
-      visit(slots.labels[at], std::exchange(slots.sums[at], 0));
+      visit(slots[at].label, std::exchange(slots[at].sum, 0));
     }
   }
 
  private:
+  struct slot {
+    vertex label;
+    Weight sum;
+  };
+
   /// The state in a loop's own registers, where stores to the slots cannot alias it.
   struct table {
-    vertex* labels;
-    Weight* sums;
+    slot* slots;
     std::uint32_t* next_used;
+    std::uint32_t multiplier;
     unsigned shift;
 
     std::uint32_t find(vertex label) const {
-      constexpr std::uint32_t golden_ratio = 0x9E37'79B9;
-      std::uint32_t at = label * golden_ratio >> shift;
-      while (std::min<Weight>(sums[at], labels[at] ^ label) != 0) [[unlikely]] {
+      std::uint32_t at = label * multiplier >> shift;
+      while (std::min<Weight>(slots[at].sum, slots[at].label ^ label) != 0) [[unlikely]] {
         at = (at + 1) & (~0U >> shift);
       }
       return at;
@@ -94,23 +100,22 @@ class tally {
 
     void add(vertex label, Weight weight) {
       const std::uint32_t at = find(label);
-      const Weight before = sums[at];
-      sums[at] = before + weight;
-      labels[at] = label;
+      const Weight before = slots[at].sum;
+      slots[at] = {label, before + weight};
       *next_used = at;
       next_used += before == 0;
     }
   };
 
-  table open() { return {labels_.data(), sums_.data(), used_.data() + count_, shift_}; }
+  table open() { return {slots_.data(), used_.data() + count_, multiplier_, shift_}; }
   void close(const table& slots) {
     count_ = static_cast<std::size_t>(slots.next_used - used_.data());
   }
 
-  std::vector<vertex> labels_;
-  std::vector<Weight> sums_;
+  std::vector<slot> slots_;
   std::vector<std::uint32_t> used_;  ///< The first `count_` are the slots in use.
   std::size_t count_ = 0;
+  std::uint32_t multiplier_ = 0;
   unsigned shift_ = 0;  ///< Leaves as many bits of a hash as the table has.
 };
 

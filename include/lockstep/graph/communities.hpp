@@ -21,7 +21,8 @@ struct community_options {
   std::uint64_t seed = 0;
 
   /// The most passes of the whole algorithm, each starting from the last one's result. They end
-  /// sooner once one moves nothing. If unset, 2, or up to 10 on a small graph.
+  /// sooner once one moves nothing. If unset, 1 for Louvain and 2 for Leiden, or 10 on a small
+  /// graph.
   std::optional<std::size_t> iterations = {};
 };
 
