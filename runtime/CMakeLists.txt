@@ -3,6 +3,7 @@ find_package(TBB 2021.5 REQUIRED)
 find_package(hwloc REQUIRED)
 find_package(hwy 1.0 CONFIG REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+find_path(LOCKSTEP_xxhash_h xxhash.h REQUIRED)
 
 set(number_sources
   numbers/codec.cpp
@@ -78,6 +79,7 @@ lockstep_library(lockstep lockstep
   rank/membership.cpp
   rank/pending.cpp
   rank/post_office.cpp
+  rank/post_office_cuts.cpp
   rank/roll_call.cpp
   rank/spawn.cpp
   rank/station.cpp
@@ -91,6 +93,14 @@ lockstep_library(lockstep lockstep
   superstep/side_threads.cpp
   superstep/superstep.cpp
   superstep/task_graph.cpp
+  recovery/background_writer.cpp
+  recovery/checkpoint_file.cpp
+  recovery/checkpoint_folder.cpp
+  recovery/keeper.cpp
+  recovery/rank_state.cpp
+  recovery/recovery.cpp
+  recovery/saved_mail.cpp
+  recovery/snapshot.cpp
   ${lockstep_device_core}
   device/collective_terms.cpp
   device/device_group.cpp
@@ -104,6 +114,7 @@ target_include_directories(lockstep
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(lockstep SYSTEM PRIVATE ${LOCKSTEP_xxhash_h})
 target_link_libraries(lockstep PUBLIC Threads::Threads
                       PRIVATE TBB::tbb hwloc::hwloc hwy::hwy Boost::context ${CMAKE_DL_LIBS})
 

@@ -77,6 +77,8 @@ set_target_properties(test_fused_arithmetic PROPERTIES DISABLE_PRECOMPILE_HEADER
 set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 
 add_subdirectory(numbers)
+add_subdirectory(recovery)
+add_subdirectory(recovery)
 if(TARGET plugin_opencl)
   add_subdirectory(opencl)
 endif()

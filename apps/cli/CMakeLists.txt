@@ -1,4 +1,5 @@
 add_executable(lockstep_cli
+  checkpoint_flags.cpp
   devices_command.cpp
   graph/analysis.cpp
   graph/distance_commands.cpp
@@ -22,10 +23,10 @@ add_executable(lockstep_cli
   rl/run_folder.cpp
   rl/settings.cpp
   rl/settings_file.cpp
-  rl/stop_signals.cpp
   rl/train_command.cpp
   rl/train_report.cpp
   shared_flags.cpp
+  stop_signals.cpp
   terminal.cpp
   topo_command.cpp
   words.cpp)

@@ -19,6 +19,7 @@
 #include <lockstep/operations.hpp>
 #include <lockstep/pending.hpp>
 #include <lockstep/rank.hpp>
+#include <lockstep/recovery.hpp>
 #include <lockstep/runtime.hpp>
 #include <lockstep/sense_barrier.hpp>
 #include <lockstep/sparse_vector.hpp>

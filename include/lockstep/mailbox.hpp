@@ -143,6 +143,33 @@ class mailbox final : private detail::inbox {
     }
   }
 
+  void show_contents(content_visitor visit) const override {
+    const std::byte* start = bytes.data();
+    for (std::size_t index = 0; const batch& each : batches) {
+      std::size_t length = (each.stop - index) * sizeof(T);
+      if constexpr (detail::is_span<T>) {
+        for (length = 0; index < each.stop; ++index) length += padded(messages_[index].size());
+      }
+      visit(each.sender, {start, length});
+      start += length;
+      index = each.stop;
+    }
+  }
+
+  bool can_receive(const detail::parcel& header, const std::byte* payload) const noexcept override {
+    if constexpr (detail::is_span<T>) {
+      std::size_t at = 0;
+      while (at + prefix <= header.bytes) {
+        const auto length = detail::load_bytes<std::size_t>(payload + at);
+        if (length > header.bytes / sizeof(element)) return false;
+        at += padded(length);
+      }
+      return at == header.bytes;
+    } else {
+      return header.bytes % sizeof(T) == 0;
+    }
+  }
+
   std::span<T> combine(std::span<T> values) {
     for (const T& next : values.subspan(1))
       std::construct_at(&values[0], combiner_(values[0], next));

@@ -40,6 +40,13 @@ draft_file::draft_file(std::filesystem::path target) : target_(std::move(target)
   if (replaces) fchmod(descriptor_, old.st_mode & 0777);  // not every file system has modes
 }
 
+draft_file::draft_file(std::filesystem::path target, std::filesystem::path temporary)
+    : target_(std::move(target)), temporary_(std::move(temporary)) {
+  unlink(temporary_.c_str());
+  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) throw_errno();
+}
+
 draft_file::~draft_file() {
   if (descriptor_ >= 0) close(descriptor_);
   if (!temporary_.empty()) unlink(temporary_.c_str());

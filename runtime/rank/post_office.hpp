@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include <lockstep/detail/endpoint.hpp>
@@ -44,6 +45,23 @@ class post_office {
   /// sends from now on goes nowhere.
   void divert(std::size_t worker) noexcept;
 
+  /// For a rank at a cut. A signature changes with the ends that the rank holds, and the description
+  /// is the same in every build.
+  using parcel_visitor = function_ref<void(const parcel&, const std::byte* payload)>;
+  std::uint64_t signature_of(std::size_t rank) const noexcept { return ranks_[rank].sync_signature(); }
+  std::string describe_holdings(std::size_t rank) const;
+  bool has_gets(std::size_t rank) const noexcept;
+  void for_each_held(std::size_t rank, parcel_visitor visit) const;
+
+  /// For a worker whose ranks are all at a cut.
+  void for_each_unsent(std::size_t worker, parcel_visitor visit);
+  void forget_unsent(std::size_t worker) noexcept;
+
+  /// For a parcel's recipient, between `before_delivery` and `after_delivery`, and for its sender.
+  /// They return false if it does not suit the rank's ends.
+  bool deliver_again(const parcel& header, const std::byte* payload);
+  bool send_again(const parcel& header, const std::byte* payload);
+
  private:
   enum lane_set : std::uint8_t { even, odd, replies, nowhere, lane_sets };
 
@@ -67,6 +85,7 @@ class post_office {
     return branches_[from].lanes[set * branches_.size() + to];
   }
   endpoint* find(const parcel::address& to) const noexcept;
+  endpoint* taker_of(std::size_t rank, const parcel& header, const std::byte* payload) const noexcept;
   void record_holdings(std::size_t rank) noexcept;
   void answer_gets(std::size_t worker, std::size_t set);
   void take_replies(std::size_t worker);

@@ -34,6 +34,8 @@ class team {
   static void run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
                   const run_options& options);
 
+  static membership& place_of(rank& self) noexcept { return self.place(); }
+
   const layout& places() const noexcept { return workers_.places(); }
   crowding crowd() const noexcept { return workers_.crowd(); }
   const collective_options& options() const noexcept { return options_; }

@@ -135,7 +135,7 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
 
   std::exception_ptr failure;
   {
-    const stop_signals signals;
+    const stop_signals signals("update");
     failure = train_watched(trainer, signals, report, folder);
     // Scoring comes later, since it may be slow or fail.
     if (folder && report.last.updates > 0 && (!plan.is_in_place || report.is_faithful())) {

@@ -14,6 +14,10 @@ void write_fully(int descriptor, std::span<const std::byte> bytes);
 class draft_file {
  public:
   explicit draft_file(std::filesystem::path target);
+
+  /// For a caller that has the name `temporary` to itself. What a killed one left there is removed.
+  draft_file(std::filesystem::path target, std::filesystem::path temporary);
+
   draft_file(const draft_file&) = delete;
   draft_file& operator=(const draft_file&) = delete;
 

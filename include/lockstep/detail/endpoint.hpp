@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include <lockstep/detail/collective_call.hpp>
+#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/lane.hpp>
 #include <lockstep/rank.hpp>
 
@@ -19,6 +21,8 @@ class endpoint {
   endpoint& operator=(const endpoint&) = delete;
 
  protected:
+  using content_visitor = function_ref<void(std::size_t sender, std::span<const std::byte>)>;
+
   /// `kind` and `extent` must be the same on all ranks, which `sync` checks.
   endpoint(rank& self, const collective_call& kind, std::size_t extent);
   ~endpoint();
@@ -49,6 +53,11 @@ class endpoint {
   virtual void receive(const parcel& header, const std::byte* payload) = 0;
   virtual void after_delivery() {}
   virtual const std::byte* storage() const noexcept { return nullptr; }
+
+  /// For a checkpoint: the payloads that would bring a new end to this one's state, and whether a
+  /// parcel that was read from a file is safe to receive.
+  virtual void show_contents(content_visitor visit) const = 0;
+  virtual bool can_receive(const parcel& header, const std::byte* payload) const noexcept = 0;
 
   [[noreturn]] void refuse(std::size_t recipient) const;
 

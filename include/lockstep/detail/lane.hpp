@@ -42,7 +42,10 @@ class alignas(line_pair) lane {
   /// Ends the superstep's writing, and puts the parcels in sender order.
   void seal();
 
-  /// After `seal`, calls `visit(parcel, payload)` for each.
+  /// Completes the last parcel for a reader, and lets the writing go on.
+  void close_last() noexcept;
+
+  /// After either, calls `visit(parcel, payload)` for each.
   template <class Visit>
   void for_each(const Visit& visit) const {
     const std::byte* const end = stream_.data() + stream_.size();
@@ -57,7 +60,6 @@ class alignas(line_pair) lane {
   void clear() noexcept;
 
  private:
-  void close_last() noexcept;
   void sort_by_sender();
 
   byte_buffer stream_;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <csignal>
+#include <string_view>
 
 namespace lockstep::cli {
 
@@ -8,12 +10,16 @@ namespace lockstep::cli {
 /// kills. There is one at a time.
 class stop_signals {
  public:
-  stop_signals();
+  /// `step` is what the work will finish first: "update".
+  explicit stop_signals(std::string_view step);
   stop_signals(const stop_signals&) = delete;
   stop_signals& operator=(const stop_signals&) = delete;
   ~stop_signals();
 
-  bool has_arrived() const;
+  bool has_arrived() const { return arrival(); }
+
+  /// What the first signal sets.
+  static const std::atomic<bool>& arrival();
 
  private:
   struct sigaction old_interrupt_ = {};

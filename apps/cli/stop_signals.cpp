@@ -1,10 +1,11 @@
 #include "stop_signals.hpp"
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <ctime>
-#include <string_view>
+#include <string>
 
 #include <unistd.h>
 
@@ -17,14 +18,16 @@ constexpr std::int64_t echo_nanoseconds = 100'000'000;
 /// When the first signal came, or zero. A handler can reach only a global.
 std::atomic<std::int64_t> first_signal_at = 0;
 static_assert(std::atomic<std::int64_t>::is_always_lock_free);
+std::atomic<bool> has_signal = false;
+std::array<char, 128> acknowledgement;
+std::size_t acknowledgement_size = 0;
 
-/// A slow update would otherwise seem to ignore the signal, and invite the one that loses the run.
+/// A slow step would otherwise seem to ignore the signal, and invite the one that loses the run.
 void acknowledge() {
-  constexpr std::string_view words =
-      "\nlockstep: stopping after this update; a second signal ends it at once, unsaved\n";
+  has_signal = true;
   const int interrupted_errno = errno;
   std::signal(SIGPIPE, SIG_IGN);  // the same Ctrl-C may have ended a `tee` that was reading
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, words.data(), words.size());
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, acknowledgement.data(), acknowledgement_size);
   errno = interrupted_errno;
 }
 
@@ -41,8 +44,12 @@ void note_signal(int number) {
 
 }  // namespace
 
-stop_signals::stop_signals() {
+stop_signals::stop_signals(std::string_view step) {
+  const std::string words = "\nlockstep: stopping after this " + std::string(step) +
+                            "; a second signal ends it at once, unsaved\n";
+  acknowledgement_size = words.copy(acknowledgement.data(), acknowledgement.size());
   first_signal_at = 0;
+  has_signal = false;
   struct sigaction action = {};
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;  // an environment may be in a system call
@@ -59,6 +66,6 @@ stop_signals::~stop_signals() {
   sigaction(SIGHUP, &old_hang_up_, nullptr);
 }
 
-bool stop_signals::has_arrived() const { return first_signal_at != 0; }
+const std::atomic<bool>& stop_signals::arrival() { return has_signal; }
 
 }  // namespace lockstep::cli

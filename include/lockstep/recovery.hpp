@@ -1,0 +1,189 @@
+// Going back to a barrier: to a snapshot in memory after a failure, or to a checkpoint on disk after
+// the process has ended. The result has the bits of an undisturbed run, on any number of workers.
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lockstep/detail/kept_item.hpp>
+#include <lockstep/recovery_options.hpp>
+#include <lockstep/superstep.hpp>
+
+namespace lockstep {
+namespace detail {
+class keeper;
+}
+
+/// The state that a snapshot holds: all that one step hands on to the next. Names are unique, and
+/// everything is registered before `start`; otherwise `keep` throws `checkpoint_error`.
+class kept_state {
+ public:
+  kept_state(const kept_state&) = delete;
+  kept_state& operator=(const kept_state&) = delete;
+
+  /// A trivially copyable value, a contiguous range of them, a `device_buffer` or a `reduce` node.
+  /// The variable is looked at afresh each time, so it must outlive the run, and may be swapped.
+  /// A range that has `resize` gets its length back too.
+  template <class T>
+  void keep(std::string name, T&& object) {
+    add(std::move(name), detail::item_for(std::forward<T>(object)));
+  }
+
+  /// Anything else. `load` must read all that `save` wrote, and replace whatever is there.
+  void keep(std::string name, std::function<void(state_writer&)> save,
+            std::function<void(state_reader&)> load) {
+    add(std::move(name), {.save = std::move(save), .load = std::move(load)});
+  }
+
+ protected:
+  kept_state() = default;
+  ~kept_state() = default;
+
+  void add(std::string name, detail::kept_item item);
+
+  std::vector<detail::kept_item> items;
+  bool has_started = false;
+};
+
+/// One rank's own state in `recovery::run`. Its mailboxes, distributed arrays, and mail and puts
+/// that are not yet delivered are part of it without being registered.
+class rank_state : public kept_state {
+  using site = detail::call_site;
+
+ public:
+  /// A collective call, made once the rank has its state, mailboxes and arrays. Puts all of them
+  /// back as they were at the last snapshot, and returns its step: zero if the run begins afresh.
+  std::uint64_t start(site at = site::here());
+
+  /// A collective call that ends a step, and takes a snapshot if one is due. Returns false on every
+  /// rank if the run was asked to stop, and the body should then return.
+  ///
+  /// The rank holds the mailboxes and arrays that it held at `start`, and has no `get` under way,
+  /// or it throws `checkpoint_error`. Its asynchronous collectives have been waited for.
+  [[nodiscard]] bool checkpoint(site at = site::here());
+
+ private:
+  friend class recovery;
+  rank_state(detail::keeper& shared, rank& self) noexcept : shared_(shared), self_(self) {}
+
+  void require_clean_cut() const;
+
+  detail::keeper& shared_;
+  rank& self_;
+  std::uint64_t step_ = 0;
+  std::uint64_t holdings_ = 0;
+};
+
+/// The snapshots and checkpoints of one run. One thread uses it at a time, and while it does, no
+/// other thread or device touches the state. The runtime must outlive it.
+///
+/// Register the state, and then call one of `run_until` and `run`, or write a loop of your own:
+///
+///     for (auto step = guard.start(); step < steps; ++step) {
+///       work();
+///       if (!guard.cut()) break;
+///     }
+///     guard.finish();
+class recovery : public kept_state {
+ public:
+  struct outcome {
+    std::uint64_t steps = 0;  ///< Counting those before a resume.
+    bool converged = false;
+    bool stopped = false;  ///< On request, with a checkpoint if there is a folder.
+  };
+
+  /// Holds the folder until it is destroyed. Throws `checkpoint_error` if the folder cannot be
+  /// written, if another run holds it, or if it has checkpoints and `resume` is not set.
+  recovery(runtime& rt, recovery_options options);
+
+  /// Waits for a checkpoint that is being written. Only `finish` tells whether that failed.
+  ~recovery();
+
+  /// Names a setting or an input that decides the result, so that a checkpoint for which it differs
+  /// is refused. It is text, a number, or a contiguous range of plain data, which is checksummed.
+  template <class T>
+  void depends_on(std::string name, const T& value) {
+    if constexpr (std::convertible_to<const T&, std::string_view>) {
+      add_setting(std::move(name), std::string(std::string_view(value)));
+    } else if constexpr (std::same_as<T, bool>) {
+      add_setting(std::move(name), value ? "true" : "false");
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      char digits[64];
+      add_setting(std::move(name), {digits, std::to_chars(digits, std::end(digits), value).ptr});
+    } else {
+      static_assert(detail::plain_range<const T>, "this is not text, a number or a plain range");
+      add_input(std::move(name), detail::bytes_in(value));
+    }
+  }
+
+  /// As `superstep::run_until`, with a cut between any two runs. Resumes, rolls back, and returns
+  /// once the last checkpoint is on disk.
+  template <std::predicate Done>
+  outcome run_until(superstep& graph, Done is_done, std::uint64_t max_steps,
+                    const std::stop_token& stop = {}) {
+    return repeat(graph, [&] { return static_cast<bool>(is_done()); }, max_steps, stop);
+  }
+
+  /// The same for any step: calls `advance()` until it returns true.
+  template <std::predicate Advance>
+  outcome run_until(Advance advance, std::uint64_t max_steps) {
+    return repeat([&] { return static_cast<bool>(advance()); }, max_steps);
+  }
+
+  /// As `runtime::run`, for a `body(rank&, rank_state&)` that is entered again from the top after a
+  /// failure. What is registered here is shared by the ranks. Their number cannot change.
+  template <std::invocable<rank&, rank_state&> Body>
+  outcome run(std::size_t ranks, const Body& body, const run_options& options = {}) {
+    return run_ranks(ranks, [&](rank& self, rank_state& own) { body(self, own); }, options);
+  }
+
+  /// Loads the checkpoint to resume from, if there is one, and returns `step()`. Throws
+  /// `checkpoint_error` if that is of another run, or if all are damaged.
+  std::uint64_t start();
+
+  /// Ends a step, and takes a snapshot if one is due. Returns false if the run was asked to stop.
+  /// Throws `checkpoint_error` if an earlier checkpoint could not be written.
+  [[nodiscard]] bool cut();
+
+  /// Whether the next `cut` takes a snapshot, for state that must be gathered first. Asking settles
+  /// it, so a later request to stop waits for the cut after that.
+  bool is_due();
+
+  /// From any thread: has the next cut do as if `recovery_options::stop` were set.
+  void request_stop() noexcept;
+
+  /// In a catch block: restores the last snapshot and returns its step. Throws the exception again
+  /// if no retry is left, or if it is `cancelled` or a `checkpoint_error`.
+  std::uint64_t roll_back();
+
+  /// Waits until the last checkpoint is on disk, or throws `checkpoint_error`.
+  void finish();
+
+  /// How many steps lie behind the state.
+  std::uint64_t step() const noexcept;
+  /// Whether a cut has returned false.
+  bool has_stopped() const noexcept;
+  const recovery_options& options() const noexcept;
+
+ private:
+  void add_setting(std::string name, std::string value);
+  void add_input(std::string name, std::span<const std::byte> bytes);
+  outcome repeat(superstep& graph, detail::function_ref<bool()> is_done, std::uint64_t max_steps,
+                 const std::stop_token& stop);
+  outcome repeat(detail::function_ref<bool()> advance, std::uint64_t max_steps);
+  outcome run_ranks(std::size_t ranks, detail::function_ref<void(rank&, rank_state&)> body,
+                    const run_options& options);
+
+  std::unique_ptr<detail::keeper> keeper_;
+};
+
+}  // namespace lockstep
