@@ -33,6 +33,8 @@ lockstep_library(lockstep lockstep
   topology/pci.cpp
   topology/placement.cpp
   topology/topology.cpp
+  tuning/active_tuning.cpp
+  tuning/tuning_file.cpp
   sync/anonymous_barrier.cpp
   sync/arrival_tree.cpp
   sync/barrier_core.cpp

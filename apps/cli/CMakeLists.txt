@@ -1,3 +1,17 @@
+# What tests, fuzzers and benchmarks also call.
+add_library(lockstep_cli_parts STATIC
+  figures.cpp
+  probe/bandwidth.cpp
+  probe/costs.cpp
+  probe/drawing.cpp
+  probe/latency.cpp
+  probe/links.cpp
+  terminal.cpp)
+target_include_directories(lockstep_cli_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(lockstep_cli_parts
+  PUBLIC lockstep::lockstep PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+lockstep_warnings(lockstep_cli_parts)
+
 add_executable(lockstep_cli
   checkpoint_flags.cpp
   devices_command.cpp
@@ -13,6 +27,7 @@ add_executable(lockstep_cli
   graph/writing_commands.cpp
   main.cpp
   output_file.cpp
+  probe/probe_command.cpp
   rl/agent_log.cpp
   rl/curve_svg.cpp
   rl/curve_text.cpp
@@ -27,12 +42,10 @@ add_executable(lockstep_cli
   rl/train_report.cpp
   shared_flags.cpp
   stop_signals.cpp
-  terminal.cpp
   topo_command.cpp
   words.cpp)
-target_include_directories(lockstep_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep_cli PRIVATE
-  lockstep::graph lockstep::rl CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  lockstep_cli_parts lockstep::graph lockstep::rl CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 lockstep_warnings(lockstep_cli)
 if(TARGET plugins)

@@ -24,6 +24,7 @@ command eval_command();
 command list_command();
 
 command devices_command();
+command probe_command();
 command topo_command();
 
 }  // namespace lockstep::cli

@@ -36,6 +36,7 @@ command all_commands() {
                            .example = "lockstep rl train CartPole-v1",
                            .subcommands = {train_command(), eval_command(), list_command()}},
                           devices_command(),
+                          probe_command(),
                           topo_command()}};
 }
 

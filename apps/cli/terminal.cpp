@@ -18,6 +18,18 @@ void erase_progress() {
   if (isatty(STDERR_FILENO) != 0) std::fputs("\r\x1b[K", stderr);
 }
 
+/// The length of a C1 control, which a terminal obeys, or of a character that breaks or reorders
+/// the rest of the line. Zero for anything else.
+std::size_t wide_control_at(std::string_view utf8) {
+  const auto is_within = [&](std::string_view first, std::string_view last) {
+    return utf8.substr(0, first.size()) >= first && utf8.substr(0, last.size()) <= last;
+  };
+  if (is_within("\xC2\x80", "\xC2\x9F")) return 2;
+  const bool reorders =
+      is_within("\xE2\x80\xA8", "\xE2\x80\xAE") || is_within("\xE2\x81\xA6", "\xE2\x81\xA9");
+  return reorders ? 3 : 0;
+}
+
 }  // namespace
 
 void complain(std::string_view message) {
@@ -52,7 +64,13 @@ std::string printable(std::string_view text) {
   using nlohmann::json;
   std::string line(text);
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return json::parse(json(line).dump(-1, ' ', false, json::error_handler_t::replace));
+  line = json::parse(json(line).dump(-1, ' ', false, json::error_handler_t::replace));
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (const std::size_t bytes = wide_control_at(std::string_view(line).substr(at))) {
+      line.replace(at, bytes, " ");
+    }
+  }
+  return line;
 }
 
 std::string with_commas(std::uint64_t count) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <lockstep/detail/tuning.hpp>
 #include <lockstep/error.hpp>
 
 #include "collective/algorithms.hpp"
@@ -15,11 +16,6 @@ namespace {
 
 using algorithm = collective_algorithm;
 
-// Copying so much aside costs about as much as the second meeting that it saves.
-constexpr std::size_t small_bytes = 2048;
-
-// A few chunks stay in an L2 cache, and one takes long enough to hide a meeting.
-constexpr std::size_t default_chunk_bytes = std::size_t{256} << 10;
 constexpr std::size_t most_chunk_bytes = std::size_t{1} << 30;
 
 std::string_view setting(const char* name) {
@@ -43,7 +39,7 @@ algorithm algorithm_from_environment() {
 
 std::size_t chunk_from_environment() {
   const std::string_view text = setting("LOCKSTEP_CHUNK_BYTES");
-  if (text.empty()) return default_chunk_bytes;
+  if (text.empty()) return tuned().chunk_bytes;
   std::size_t bytes = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), bytes);
   if (failure != std::errc() || end != text.end() || bytes == 0 || bytes > most_chunk_bytes) {
@@ -67,7 +63,7 @@ bool applies(algorithm chosen, const terms& agreed, const collective_options& op
 
 algorithm best_for(const terms& agreed, const seating& seats, const collective_options& options) {
   if (seats.crews() == 1) return algorithm::sliced;
-  if (agreed.input_bytes() > small_bytes) {
+  if (agreed.input_bytes() > tuned().small_bytes) {
     const std::size_t domains = seats.domains().size();
     return domains > 1 && seats.ranks() > domains ? algorithm::hierarchical : algorithm::sliced;
   }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include <lockstep/detail/tuning.hpp>
 #include <lockstep/error.hpp>
 
 namespace lockstep::detail {
@@ -30,6 +31,8 @@ std::chrono::duration<double> default_timeout() {
 stall_reporter::stall_reporter(const stall_options& options)
     : timeout_(options.timeout ? *options.timeout : default_timeout()), handler_(options.handler) {
   if (!(timeout_.count() >= 0)) throw error("a stall timeout cannot be negative; zero means never");
+  // Every barrier and runtime makes a reporter, whereas a wait has no way to refuse a setting.
+  require_usable_tuning();
 }
 
 void stall_reporter::report(stall found) const noexcept {

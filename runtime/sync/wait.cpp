@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include <lockstep/detail/tuning.hpp>
 #include <lockstep/detail/wait.hpp>
 
 #include "topology/affinity.hpp"
@@ -12,13 +13,6 @@ namespace lockstep::detail {
 namespace {
 
 using namespace std::chrono_literals;
-
-// A yield notices the end of a wait about half a microsecond late, which no longer matters after
-// this much spinning.
-constexpr clock::duration spin_budget = 20us;
-
-// Waking from a futex takes 5 to 50 µs, which no longer matters after this much yielding.
-constexpr clock::duration yield_budget = 250us;
 
 // A yield this long gave a whole time slice to a busy stranger, where a sleeper would have been
 // woken ahead of it. After two in quick succession, yielding stops for long enough to make the
@@ -37,7 +31,7 @@ bool spin(function_ref<bool()> ready) {
     --self.spins_to_skip;
     return false;
   }
-  if (spin_for(ready, spin_budget)) {
+  if (spin_for(ready, tuned().spin)) {
     self.failed_spins = 0;
     return true;
   }
@@ -49,7 +43,7 @@ bool spin(function_ref<bool()> ready) {
 bool yield(function_ref<bool()> ready) {
   deadline& allowed_from = this_thread.no_yields_before;
   deadline now = clock::now();
-  for (const deadline until = now + yield_budget; now < until && now >= allowed_from;) {
+  for (const deadline until = now + tuned().yield; now < until && now >= allowed_from;) {
     if (ready()) return true;
     sched_yield();
     const deadline before = std::exchange(now, clock::now());

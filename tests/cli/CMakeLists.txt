@@ -10,6 +10,17 @@ lockstep_test(cli_real_data SOURCES graphalytics_test.cpp real_data_test.cpp
 add_dependencies(test_cli lockstep_cli)
 add_dependencies(test_cli_real_data lockstep_cli)
 
+add_executable(tuning_witness tuning_witness.cpp)
+target_link_libraries(tuning_witness PRIVATE lockstep::lockstep)
+target_compile_options(tuning_witness PRIVATE -O1)
+lockstep_warnings(tuning_witness)
+lockstep_test(probe SOURCES probe_sampling_test.cpp probe_test.cpp tuning_test.cpp
+              LIBRARIES lockstep_cli_parts nlohmann_json::nlohmann_json
+              DEFINITIONS ${command} $<$<TARGET_EXISTS:plugins>:LOCKSTEP_HAS_PLUGINS>
+                          LOCKSTEP_TUNING_WITNESS="$<TARGET_FILE:tuning_witness>"
+                          LOCKSTEP_STORED_TUNING="${CMAKE_CURRENT_SOURCE_DIR}/stored/version1.tuning")
+add_dependencies(test_probe lockstep_cli tuning_witness)
+
 if(TARGET plugins)
   target_sources(test_cli PRIVATE devices_test.cpp)
   target_compile_definitions(test_cli PRIVATE LOCKSTEP_MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"

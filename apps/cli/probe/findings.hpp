@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <lockstep/detail/tuning.hpp>
+
+#include "probe/bandwidth.hpp"
+#include "probe/costs.hpp"
+#include "probe/latency.hpp"
+#include "probe/links.hpp"
+
+namespace lockstep::cli {
+
+/// All that `lockstep probe` measures.
+struct probe_findings {
+  detail::tuning tuning;
+  std::optional<std::string> unpinned_reason;
+  latency_map latency;
+  bandwidth_map bandwidth;
+  std::optional<std::vector<device_link>> links;  ///< Unless they were left out.
+  std::optional<threshold_evidence> evidence;     ///< Unless there is only one worker.
+};
+
+/// Fits 100 columns on any machine of up to sixteen NUMA nodes.
+std::string draw_findings(const probe_findings& found, bool in_colour);
+
+}  // namespace lockstep::cli
