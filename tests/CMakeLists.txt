@@ -78,7 +78,6 @@ set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 
 add_subdirectory(numbers)
 add_subdirectory(recovery)
-add_subdirectory(recovery)
 if(TARGET plugin_opencl)
   add_subdirectory(opencl)
 endif()
