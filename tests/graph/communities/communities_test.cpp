@@ -153,7 +153,7 @@ TEST_CASE("Leiden's communities are connected where Louvain's are not") {
   std::size_t broken = 0;
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     const auto built = random_sample(seed, 2000, 4000, direction::undirected).build(rt);
-    const graph::community_options options{.resolution = 3, .seed = seed, .iterations = 1};
+    const graph::community_options options{.resolution = 2, .seed = seed};
     checked(true, rt, built, options);
     const auto result = graph::louvain(rt, built, options);
     broken += connected_pieces(links_of(built), result.labels) - result.count;

@@ -189,7 +189,10 @@ block_parser::fault block_parser::read_named_edge(std::string_view line) {
     add_numbered({*from_number, *to_number});
     return std::nullopt;
   }
-  if (from.find('\t') != std::string_view::npos || to.find('\t') != std::string_view::npos) {
+  const auto holds = [](std::string_view text, char c) {
+    return text.find(c) != std::string_view::npos;
+  };
+  if ((holds(from, '\t') || holds(to, '\t')) && !holds(line, '"')) {
     return "a vertex name holds a tab; if tabs divide the columns, pass --separator tab";
   }
   const auto is_word = [](std::string_view name) { return !std::ranges::all_of(name, is_digit); };
