@@ -6,11 +6,23 @@ add_library(lockstep_cli_parts STATIC
   probe/drawing.cpp
   probe/latency.cpp
   probe/links.cpp
+  report/advice.cpp
+  report/diagnosis.cpp
+  report/json_stream.cpp
+  report/json_view.cpp
+  report/read_trace.cpp
+  report/text_view.cpp
+  report/timeline.cpp
   terminal.cpp)
 target_include_directories(lockstep_cli_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lockstep_cli_parts
   PUBLIC lockstep::lockstep PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 lockstep_warnings(lockstep_cli_parts)
+
+include(embed)
+foreach(part page.html page.css elements.js heat_map.js task_graph.js timeline.js page.js)
+  lockstep_embed(lockstep_cli_parts ${CMAKE_CURRENT_SOURCE_DIR}/report/page/${part})
+endforeach()
 
 add_executable(lockstep_cli
   checkpoint_flags.cpp
@@ -28,6 +40,7 @@ add_executable(lockstep_cli
   main.cpp
   output_file.cpp
   probe/probe_command.cpp
+  report/report_command.cpp
   rl/agent_log.cpp
   rl/curve_svg.cpp
   rl/curve_text.cpp

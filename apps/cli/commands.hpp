@@ -25,6 +25,7 @@ command list_command();
 
 command devices_command();
 command probe_command();
+command report_command();
 command topo_command();
 
 }  // namespace lockstep::cli

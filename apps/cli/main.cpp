@@ -37,6 +37,7 @@ command all_commands() {
                            .subcommands = {train_command(), eval_command(), list_command()}},
                           devices_command(),
                           probe_command(),
+                          report_command(),
                           topo_command()}};
 }
 

@@ -21,6 +21,25 @@ lockstep_test(probe SOURCES probe_sampling_test.cpp probe_test.cpp tuning_test.c
                           LOCKSTEP_STORED_TUNING="${CMAKE_CURRENT_SOURCE_DIR}/stored/version1.tuning")
 add_dependencies(test_probe lockstep_cli tuning_witness)
 
+set(stored LOCKSTEP_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+lockstep_test(report SOURCES report_test.cpp trace_reader_test.cpp
+              LIBRARIES lockstep_cli_parts nlohmann_json::nlohmann_json
+              DEFINITIONS ${command} ${stored})
+add_dependencies(test_report lockstep_cli)
+
+# Ubuntu's Chromium is a snap, which cannot read the tests' temporary folders.
+if(NOT LOCKSTEP_SANITIZE)
+  find_program(LOCKSTEP_BROWSER NAMES chromium google-chrome)
+  if(LOCKSTEP_BROWSER AND NOT LOCKSTEP_BROWSER MATCHES "/snap/")
+    target_sources(test_report PRIVATE report_page_test.cpp)
+    target_compile_definitions(test_report PRIVATE LOCKSTEP_BROWSER="${LOCKSTEP_BROWSER}")
+  elseif(LOCKSTEP_REQUIRE_ALL)
+    message(FATAL_ERROR "Lockstep: the report page's test needs Chromium or Chrome, not as a snap")
+  else()
+    message(STATUS "Lockstep: leaving out the report page's test, which needs Chromium or Chrome")
+  endif()
+endif()
+
 if(TARGET plugins)
   target_sources(test_cli PRIVATE devices_test.cpp)
   target_compile_definitions(test_cli PRIVATE LOCKSTEP_MOCK_PLUGIN="$<TARGET_FILE:mock_plugin>"
