@@ -35,6 +35,19 @@ lockstep_library(lockstep lockstep
   topology/topology.cpp
   tuning/active_tuning.cpp
   tuning/tuning_file.cpp
+  trace/account.cpp
+  trace/clock.cpp
+  trace/destination.cpp
+  trace/json_writer.cpp
+  trace/meeting_reckoner.cpp
+  trace/recorder.cpp
+  trace/session.cpp
+  trace/stage_reckoner.cpp
+  trace/step_sorter.cpp
+  trace/timeline.cpp
+  trace/trace.cpp
+  trace/trace_events.cpp
+  trace/trace_file.cpp
   sync/anonymous_barrier.cpp
   sync/arrival_tree.cpp
   sync/barrier_core.cpp
@@ -43,6 +56,7 @@ lockstep_library(lockstep lockstep
   sync/dynamic_failure.cpp
   sync/dynamic_roster.cpp
   sync/dynamic_tiers.cpp
+  sync/dynamic_tracing.cpp
   sync/indexed_barrier.cpp
   sync/occupancy.cpp
   sync/sense_barrier.cpp
@@ -86,6 +100,7 @@ lockstep_library(lockstep lockstep
   rank/spawn.cpp
   rank/station.cpp
   rank/team.cpp
+  rank/traced_call.cpp
   superstep/chunk_plan.cpp
   superstep/flow_stage.cpp
   superstep/loop.cpp

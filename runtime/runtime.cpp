@@ -48,8 +48,7 @@ void runtime::run_loop(std::size_t extent, const chunking& chunks, detail::loop_
     const one_shot_loop subject(workers, extent);
     std::optional<detail::watchdog::watch> watch;
     if (access == pool::access::outermost) watch.emplace(workers.dog(), subject);
-    detail::loop work;
-    scheduler_->run(work, detail::chunk_plan(extent, chunks), body, failure);
+    scheduler_->run_once(access, detail::chunk_plan(extent, chunks), body, failure);
   });
   failure.rethrow();
 }

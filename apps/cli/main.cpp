@@ -53,6 +53,7 @@ std::vector<flag> flags_of(shared_flags& shared) {
       text_flag("--topology", "FILE.xml", shared.topology_file,
                 "Act as the machine that lstopo saved, unpinned"),
       count_flag("--seed", shared.seed, 0, any_count, "Seed of anything random (default 0)"),
+      text_flag("--trace", "FILE", shared.trace_file, "Record where the time goes"),
       switch_flag("--json", shared.json, true, "Print one JSON object"),
   };
 }
@@ -95,7 +96,7 @@ void declare(CLI::App& app, const command& wanted, shared_flags& shared,
   if (!wanted.run || std::ranges::count(words, wanted.name) == 0) return;
   for (const flag& each : flags_of(shared)) declare(app, each)->group("Options of every command");
   for (const flag& each : wanted.flags) declare(app, each);
-  app.callback([run = wanted.run, &shared] { run(shared); });
+  app.callback([run = wanted.run, &shared] { shared.run(run); });
 }
 
 /// The innermost command that was named, and the words that name it.

@@ -66,6 +66,16 @@ std::function<double()> timing(const course& track) {
   };
 }
 
+/// `barrier<>` without its look at whether a trace is recording.
+class hookless_barrier {
+ public:
+  explicit hookless_barrier(std::ptrdiff_t threads) : state_(threads, {}, {}) {}
+  void arrive_and_wait() { state_.cross_untraced(lockstep::detail::never); }
+
+ private:
+  lockstep::detail::anonymous_barrier state_;
+};
+
 void openmp_barrier() {
 #pragma omp barrier
 }
@@ -118,6 +128,7 @@ std::vector<contender> line_up(const course& track) {
   if (is_crowded || track.has_competitors) return all;
 
   all.push_back({"bare counter", timing<bare_counter>(track), "", aim(1 / 1.25)});
+  all.push_back({"no trace hook", timing<hookless_barrier, std::ptrdiff_t>(track)});
   all.push_back({"flag scan", timing<flag_scan>(track)});
 #ifdef LOCKSTEP_HAS_CK
   all.push_back({"CK centralized", timing_ck(ck_centralized, track), "", aim(1 / 1.05)});

@@ -96,14 +96,23 @@ class indexed_barrier {
   }
 
   void cross(std::size_t index, detail::deadline until) {
+    if (detail::tracing::is_on()) [[unlikely]] {
+      return cross_traced(index, until);
+    }
+    cross_untraced(index, until);
+  }
+
+  detail::phase cross_untraced(std::size_t index, detail::deadline until) {
     const auto visit = enter(index);
     core_.refuse_tasks();
     const auto ticket = count_in(visit.place(), index);
     if (!ticket.is_over) core_.wait(ticket.phase, until);
     confirm(visit.place());
     core_.offer_turn_if_alone();
+    return ticket.phase;
   }
 
+  void cross_traced(std::size_t index, detail::deadline until);
   void finish(const arrival_token& token, detail::deadline until) const;
   detail::barrier_core::ticket count_in_tree(std::size_t index);
   void refuse_second_arrival(std::size_t index, std::uint32_t arrivals);

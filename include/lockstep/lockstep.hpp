@@ -28,3 +28,4 @@
 #include <lockstep/superstep.hpp>
 #include <lockstep/topology.hpp>
 #include <lockstep/tournament_barrier.hpp>
+#include <lockstep/trace.hpp>

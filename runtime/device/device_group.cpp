@@ -220,7 +220,7 @@ device_group::~device_group() = default;
 void device_group::take_part(const device_request& asked) {
   detail::admit(asked, *place_);
   device_offer own{asked, state_->order};
-  place_->confer(asked.call, asked.site, &own, [&](std::size_t round, auto offer_of) {
+  const auto take_turn = [&](std::size_t round, auto offer_of) {
     if (round == 0) {
       state_->offers.clear();
       state_->requests.clear();
@@ -236,7 +236,10 @@ void device_group::take_part(const device_request& asked) {
     state_->sources.clear();
     state_->moves.clear();
     return goes_on;
-  });
+  };
+  const bool is_root = place_->id() == asked.root;
+  place_->confer(asked.call, asked.site, &own, take_turn,
+                 detail::traffic_of(asked.shape, is_root, asked.in.bytes, asked.out.bytes));
 }
 
 }  // namespace lockstep

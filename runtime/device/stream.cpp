@@ -8,6 +8,7 @@
 
 #include "device/conveyor.hpp"
 #include "device/queue.hpp"
+#include "trace/bytes_copied.hpp"
 
 namespace lockstep {
 
@@ -67,6 +68,7 @@ void stream::copy_bytes(const region& from, const region& to) {
   if (!arrives_here && !state_->is_here(from)) {
     state_->refuse("copy", "neither buffer is on this device, which is the stream's");
   }
+  detail::tracing::bytes_copied += from.bytes;
   if (!from.is_on_device || !to.is_on_device || from.where() == to.where()) {
     return state_->work.copy(from, to);
   }

@@ -6,6 +6,7 @@
 #include <lockstep/error.hpp>
 
 #include "rank/team.hpp"
+#include "trace/clock.hpp"
 
 namespace lockstep::detail {
 
@@ -119,6 +120,7 @@ bool async_queue::advance(station& worker) noexcept {
 // while another fiber keeps yielding.
 bool async_queue::await(std::size_t id, std::uint64_t ticket) noexcept {
   if (is_done(ticket)) return true;
+  const tracing::interlude waiting;
   alarm& bell = players_.bell();
   const bool is_rank = is_body_of(rank_of(id));
   if (is_rank && ticket >= starts_->needed_by(id)) starts_->await(id, ticket + 1);

@@ -18,6 +18,7 @@ bool membership::or_fail(const Step& step) {
   } catch (...) {
     players().fail_by_exception(rank_);
     pair_ = nullptr;
+    traced_.is_abandoned = true;
     crew_->release();
     players().withdraw(rank_);
     throw;

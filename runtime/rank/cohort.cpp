@@ -28,6 +28,7 @@ cohort::cohort(team& run, std::shared_ptr<ledger> ranks)
     crews[index].ranks = place.seats.ranks_of(index);
     crews[index].base = &run.station_at(place.seats.workers()[index]);
   }
+  trace_id();  // so that its first step starts now
 }
 
 cohort::~cohort() = default;

@@ -10,6 +10,7 @@
 #include "collective/venue.hpp"
 #include "rank/crew.hpp"
 #include "rank/ledger.hpp"
+#include "trace/recorder.hpp"
 
 namespace lockstep::detail {
 
@@ -30,6 +31,12 @@ class cohort {
   /// Fails the run, with what each rank that has reached the same call as `witness` passed.
   void fail_by_mismatch(std::size_t witness);
 
+  /// Zero unless a trace is recording.
+  std::uint32_t trace_id() noexcept;
+
+  /// Call when its run has ended.
+  void close_trace() noexcept { traced_.close(); }
+
   team& players;
   std::shared_ptr<ledger> calls;
   venue place;
@@ -37,6 +44,7 @@ class cohort {
   pair_line pair;
 
  private:
+  tracing::source traced_;
   std::once_flag has_queue_;
   std::shared_ptr<async_queue> queue_;
 };

@@ -57,6 +57,11 @@ void membership::collect(const request& asked) {
   venue& place = cohort_->place;
   desk& mine = place.desks[id_];
   const terms agreed = admit(asked, id_, size_, rank_, mine.own);
+  const traced_call traced(*this, asked.call,
+                           tracing::is_on() ? traffic_of(asked.call.shape, id_ == asked.root,
+                                                         asked.in_items * asked.call.bytes,
+                                                         asked.out_items * asked.call.bytes)
+                                            : traffic{});
   const collective_algorithm chosen = choose_algorithm(agreed, place.seats, place.options);
   const std::size_t staged_bytes = chosen == collective_algorithm::staged && mine.own.in != nullptr
                                        ? asked.in_items * asked.call.bytes
@@ -136,6 +141,7 @@ pending membership::start(const request& asked) {
 template <class Real>
 void membership::add_up(sparse_vector<Real>& vector, call_site site) {
   if (!may_begin()) return;
+  const traced_call traced(*this, sparse_call<Real>);
   buffers& mine = cohort_->place.desks[id_].own;
   mine.offsets.clear();
   mine.out = reinterpret_cast<std::byte*>(&vector);
@@ -150,17 +156,19 @@ void membership::add_up(sparse_vector<Real>& vector, call_site site) {
 template void membership::add_up(sparse_vector<float>&, call_site);
 template void membership::add_up(sparse_vector<double>&, call_site);
 
-void membership::confer(const collective_call& call, call_site site, void* offer, conference work) {
+void membership::confer(const collective_call& call, call_site site, void* offer, conference work,
+                        traffic bytes) {
   if (!may_begin()) return;
+  const traced_call traced(*this, call, bytes);
   auto& desks = cohort_->place.desks;
   desks[id_].own.out = static_cast<std::byte*>(offer);
   const auto offer_of = [&](std::size_t id) -> void* { return desks[id].own.out; };
-  meet(call, site);
+  meet_untraced(call, site);
   bool goes_on = true;
   for (std::size_t round = 0; goes_on; ++round) {
     const auto take_turn = [&] { goes_on = work(round, offer_of); };
     if (!or_fail([&] { return crew_->base->reach_out(take_turn); }) && !abandon()) return;
-    meet(call, site);
+    meet_untraced(call, site);
   }
 }
 
@@ -171,12 +179,14 @@ membership membership::split(std::int64_t colour, call_site site) {
     return leader.meet() &&
            (leader.crew != 0 || leader.reach_out([&] { found_groups(*cohort_); })) && leader.meet();
   };
-  if (may_begin()) {
+  const auto apply = [&] {
+    const traced_call traced(*this, split_call);
     cohort_->place.desks[id_].own.out = reinterpret_cast<std::byte*>(&mine);
     record_->begin(split_call, site);
     crew_->base->stay_alert();
-    if (attend(split_call.signature, lead)) return {std::move(mine.group), mine.id};
-  }
+    return attend(split_call.signature, lead);
+  };
+  if (may_begin() && apply()) return {std::move(mine.group), mine.id};
   // The rank is unwinding from a failed run, so any group will do: its calls all return at once.
   membership spent(cohort_, id_);
   spent.pair_ = nullptr;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <lockstep/detail/byte_buffer.hpp>
+#include <lockstep/detail/membership.hpp>
 #include <lockstep/range.hpp>
 
 #include "workers/fiber_scheduler.hpp"
@@ -17,6 +18,18 @@ class station;
 /// A group's ranks on one worker. They meet here without any atomic operation, and only the last to
 /// arrive goes on to meet the other crews.
 struct alignas(line_pair) crew {
+  /// Its ranks' parts in one call, added up for a trace.
+  struct tally {
+    static constexpr std::uint64_t no_call = UINT64_MAX;
+
+    std::uint64_t call = no_call;
+    tracing::ticks arrival = 0;
+    tracing::ticks compute = 0;
+    tracing::ticks longest = INT64_MIN;
+    std::size_t busiest = 0;
+    traffic bytes = {};
+  };
+
   /// Counts a rank in, and says whether it was the last.
   bool arrive(std::uint64_t call_signature) noexcept {
     if (arrived > 0 && call_signature != signature) disagrees = true;
@@ -45,6 +58,7 @@ struct alignas(line_pair) crew {
   bool disagrees = false;
   std::uint64_t meetings = 0;  // that succeeded
   byte_buffer result;
+  tally traced;
 };
 
 }  // namespace lockstep::detail

@@ -38,6 +38,9 @@ void refuse_caller(std::size_t rank) {
 }
 
 void team::fail(std::exception_ptr cause, std::string summary) noexcept {
+  if (tracing::is_on() && !alarm_.has_rung()) {
+    tracing::mark(world_->trace_id(), tracing::mark_kind::failure, summary, ranks_[0].superstep());
+  }
   alarm_.ring(std::move(cause), std::move(summary));
   const std::lock_guard lock(groups_mutex_);
   for (const auto& each : groups_) {

@@ -21,6 +21,7 @@ membership::membership(std::shared_ptr<cohort> group, std::size_t id)
       rank_(cohort_->calls->ids_in_run()[id]),
       crowd_(players().crowd()) {
   if (crew_->fibers == nullptr) crew_->base->enlist({cohort_, crew_});
+  if (tracing::is_on()) traced_.reading = tracing::stopwatch::read(tracing::now());
 }
 
 team& membership::players() const noexcept { return cohort_->players; }
@@ -48,6 +49,7 @@ void membership::yield() {
 bool membership::abandon() {
   // A later call would write its value into a slot that the other rank may still be reading.
   pair_ = nullptr;
+  traced_.is_abandoned = true;
   crew_->release();
   players().abandon(rank_);
   return false;
@@ -97,7 +99,9 @@ void membership::sync_and_deliver() {
   const bool has_met = attend(signature, [&] {
     delegation leader(*this, signature);
     post.seal(leader.crew);
-    return leader.meet() && post.deliver(leader.crew, [&] { return leader.meet(); });
+    if (!leader.meet() || !post.deliver(leader.crew, [&] { return leader.meet(); })) return false;
+    if (tracing::is_on()) crew_->traced.bytes = post.last_traffic(leader.crew);
+    return true;
   });
   record_->end_superstep();
   if (has_met) post.after_delivery(rank_);

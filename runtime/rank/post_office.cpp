@@ -125,6 +125,26 @@ void post_office::take_replies(std::size_t worker) {
   }
 }
 
+// What a get asks for travels against its lane.
+traffic post_office::last_traffic(std::size_t worker) noexcept {
+  const std::size_t set = (branches_[worker].deliveries - 1) % 2;
+  const auto count = [](const lane& carried, std::uint64_t& along, std::uint64_t& against) {
+    carried.for_each([&](const parcel& header, const std::byte* payload) {
+      if (header.to.kind == parcel::purpose::get) {
+        against += load_bytes<get_request>(payload).bytes;
+      } else {
+        along += header.bytes;
+      }
+    });
+  };
+  traffic bytes;
+  for (std::size_t other = 0; other < branches_.size(); ++other) {
+    count(lane_of(worker, set, other), bytes.sent, bytes.received);
+    count(lane_of(other, set, worker), bytes.received, bytes.sent);
+  }
+  return bytes;
+}
+
 bool post_office::deliver(std::size_t worker, function_ref<bool()> meet_again) {
   branch& own = branches_[worker];
   const std::size_t set = own.deliveries % 2;

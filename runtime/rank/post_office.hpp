@@ -15,6 +15,7 @@
 
 #include <lockstep/detail/endpoint.hpp>
 #include <lockstep/detail/function_ref.hpp>
+#include <lockstep/detail/membership.hpp>
 
 #include "rank/roll_call.hpp"
 
@@ -40,6 +41,9 @@ class post_office {
   /// after. It returns false if `meet_again` does.
   void seal(std::size_t worker);
   bool deliver(std::size_t worker, function_ref<bool()> meet_again);
+
+  /// After `deliver`: the payloads that the worker's ranks sent and received.
+  traffic last_traffic(std::size_t worker) noexcept;
 
   /// For a worker that gives up a meeting. Others may still be reading its lanes, so whatever it
   /// sends from now on goes nowhere.

@@ -10,6 +10,7 @@
 #include "collective/algorithms.hpp"
 #include "rank/add_and_prune.hpp"
 #include "rank/cohort.hpp"
+#include "trace/crossing.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -59,6 +60,7 @@ team::~team() {
   for (const auto& each : groups_) {
     if (const std::shared_ptr<cohort> group = each.lock()) {
       for (const std::size_t id : range(0, group->calls->size())) (*group->calls)[id].close();
+      group->close_trace();
     }
   }
 }
@@ -103,6 +105,7 @@ void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
 // NOLINTNEXTLINE(bugprone-exception-escape): the wait in `finish` is not one that unwinds
 void team::work(std::size_t worker, function_ref<void(rank&)> body) noexcept {
   const range own = even_part(ranks_.size(), crews_, worker);
+  const scoped_value ranks_in_run(tracing::ranks_in_run, ranks_.size());
   std::optional<fiber_scheduler> fibers;
   try {
     fiber_scheduler& scheduler =

@@ -38,6 +38,7 @@ class team {
 
   const layout& places() const noexcept { return workers_.places(); }
   crowding crowd() const noexcept { return workers_.crowd(); }
+  std::uint32_t runtime_number() const noexcept { return workers_.number_in_traces(); }
   const collective_options& options() const noexcept { return options_; }
   alarm& bell() noexcept { return alarm_; }
   roll_call& ranks() noexcept { return ranks_; }

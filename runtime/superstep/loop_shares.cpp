@@ -28,8 +28,8 @@ loop_shares::loop_shares(pool& workers, const combining_tree& tree, bool wakes_l
       shares_(tree.members()),
       tallies_(tree.nodes().size()) {}
 
-void loop_shares::deal(loop& work, const chunk_plan& plan, loop_body& body,
-                       first_failure& failure) {
+void loop_shares::deal(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure,
+                       const tracing::tag& traced) {
   if (plan != work.shared.chunks) work.even_runs = 0;
   const lot_plan lots(plan.size(), shares_.size(), work.even_runs);
   const std::size_t blocks = (body.cell_size() + sizeof(block) - 1) / sizeof(block);
@@ -53,6 +53,7 @@ void loop_shares::deal(loop& work, const chunk_plan& plan, loop_body& body,
   for (std::size_t worker = std::min(shares_.size(), lots.size()); worker-- > 0;) {
     const range own = lots.lots_of({worker, worker + 1});
     shares_[worker].work = &work.shared;
+    shares_[worker].traced = traced;
     shares_[worker].last_result.store(last_result_, std::memory_order_relaxed);
     // Release: pairs with the read-modify-write that wins a lot.
     shares_[worker].window.store(own.stop() * one_from_the_back + own.start(),
@@ -69,13 +70,16 @@ std::size_t loop_shares::take_own(std::size_t worker, part role) noexcept {
   share& own = shares_[worker];
   __builtin_prefetch(own.last_result.load(std::memory_order_relaxed));
   std::size_t taken = 0;
+  tracing::stint timed;
   do {
     // With nothing left, this pushes the start past the end: the window is just as empty.
     const std::uint64_t window = own.window++;
     if (start_of(window) >= stop_of(window)) break;
+    if (taken == 0) timed.begin(own.traced);
     run(*own.work, start_of(window));
     ++taken;
   } while (has_lots(worker));
+  timed.end(tracing::worker_party(worker));
   if (taken > 0) count_finished(worker, taken, role);
   return taken;
 }
@@ -98,7 +102,10 @@ bool loop_shares::rob(std::size_t victim, std::size_t thief, part role) noexcept
   for (std::uint64_t seen = theirs.window; start_of(seen) < stop_of(seen); seen = theirs.window) {
     if (has_lots(thief)) return false;
     if (!theirs.window.compare_exchange_weak(seen, seen - one_from_the_back)) continue;
+    tracing::stint timed;
+    timed.begin(theirs.traced);
     run(*theirs.work, stop_of(seen) - 1);
+    timed.end(tracing::worker_party(thief));
     count_finished(victim, 1, role);
   }
   return true;

@@ -16,6 +16,7 @@
 
 #include "superstep/loop.hpp"
 #include "topology/combining_tree.hpp"
+#include "trace/stint.hpp"
 #include "workers/pool.hpp"
 
 namespace lockstep::detail {
@@ -29,7 +30,8 @@ class loop_shares {
   loop_shares(pool& workers, const combining_tree& tree, bool wakes_leader);
 
   /// For the dealer, in this order, and for a loop of at least two chunks.
-  void deal(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure);
+  void deal(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure,
+            const tracing::tag& traced);
   bool is_done() const noexcept { return tallies_[combining_tree::root].count == lots_owed_; }
   void conclude(const loop& work) noexcept;
 
@@ -46,6 +48,7 @@ class loop_shares {
   struct alignas(line_pair) share {
     std::atomic<std::uint64_t> window = 0;  // the end of the lots not yet taken, above their start
     const description* work = nullptr;      // published by the window
+    tracing::tag traced;                    // likewise
     std::atomic<std::uint64_t> finished = 0;
     // A loop's body usually starts by reading the result of the loop before, so this is prefetched.
     std::atomic<const void*> last_result = nullptr;

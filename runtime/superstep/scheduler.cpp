@@ -36,20 +36,49 @@ scheduler::scheduler(const runtime_options& options)
 // A late helper may still be looking at `offered_`.
 scheduler::~scheduler() { workers_.stop(); }
 
-void scheduler::run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure) {
+void scheduler::run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure,
+                    const tracing::tag& traced) {
   const auto self = workers_.this_worker();
   // oneTBB cannot steal on a fiber's stack, and the other workers have fibers of their own.
   if (!self || plan.size() < 2 || this_thread.has_fibers) {
+    tracing::stint timed;
+    if (self) timed.begin(traced);
     body.run_alone(plan, failure);
+    timed.end(tracing::worker_party(self.value_or(0)));
   } else if (*self == 0 && !workers_.helpers_are_taken()) {
-    offered_.deal(work, plan, body, failure);
+    offered_.deal(work, plan, body, failure, traced);
     run_with_helpers(work);
   } else {
     loop_shares shares(workers_, tree_, /*wakes_leader=*/false);
     work.even_runs = 0;
-    shares.deal(work, plan, body, failure);
+    shares.deal(work, plan, body, failure, traced);
     run_with_tasks(work, shares, *self);
   }
+}
+
+void scheduler::run_once(pool::access access, const chunk_plan& plan, loop_body& body,
+                         first_failure& failure) {
+  loop work;
+  if (access != pool::access::outermost)
+    return run(work, plan, body, failure, tracing::current_tag);
+  const std::uint32_t source = traced_loops_.id([this] {
+    tracing::description about = describe(tracing::series_kind::loops, "loops");
+    about.stages = {"for_each", "reduce"};
+    return about;
+  });
+  const std::uint64_t number = loops_++;
+  const tracing::timed_stage timed(source, number);
+  run(work, plan, body, failure, timed.work());
+  if (failure.has_happened()) return tracing::mark_failure(source, failure, number);
+  timed.end(body.cell_size() > 0 ? 1 : 0, number);
+}
+
+tracing::description scheduler::describe(tracing::series_kind kind, std::string name) const {
+  tracing::description about{kind, std::move(name), workers_.number_in_traces()};
+  for (const std::size_t worker : range(0, workers_.size())) {
+    about.parties.push_back(tracing::worker_party(worker));
+  }
+  return about;
 }
 
 void scheduler::run_with_helpers(loop& work) {

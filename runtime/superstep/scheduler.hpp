@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include <lockstep/detail/loop_body.hpp>
@@ -33,7 +34,15 @@ class scheduler final : private pool::errand {
   side_threads& sides() noexcept { return sides_; }
 
   /// Call inside `pool::call`. What the body throws goes to `failure`.
-  void run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure);
+  void run(loop& work, const chunk_plan& plan, loop_body& body, first_failure& failure,
+           const tracing::tag& traced);
+
+  /// The same for a loop that is no node of a graph.
+  void run_once(pool::access access, const chunk_plan& plan, loop_body& body,
+                first_failure& failure);
+
+  /// A series on these workers, which has no stages yet.
+  tracing::description describe(tracing::series_kind kind, std::string name) const;
 
   /// Takes a flow graph off a superstep's hands. Destroying one enters the arena, which only the
   /// leader can do without oneTBB starting a thread.
@@ -50,6 +59,8 @@ class scheduler final : private pool::errand {
   side_threads sides_{workers_};
   combining_tree tree_;
   loop_shares offered_;
+  tracing::source traced_loops_;
+  std::uint64_t loops_ = 0;  // that have led the pool
   std::mutex retired_mutex_;
   std::vector<std::unique_ptr<flow_stage>> retired_;
 };

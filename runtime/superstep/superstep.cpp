@@ -12,11 +12,13 @@
 #include "superstep/mixed_stage.hpp"
 #include "superstep/scheduler.hpp"
 #include "superstep/task_graph.hpp"
+#include "trace/bytes_copied.hpp"
 
 namespace lockstep {
 
 using detail::first_failure;
 using detail::pool;
+using detail::tracing::tag;
 
 struct superstep::state final : detail::watchdog::subject {
   struct stage {
@@ -38,6 +40,7 @@ struct superstep::state final : detail::watchdog::subject {
   void plan_stages() {
     if (planned_revision == graph.revision()) return;
     forget_stages();
+    traced.close();
     for (auto& nodes : graph.stages()) {
       const auto is_for_device = [&](std::size_t index) { return !graph[index].device.empty(); };
       auto mixed = nodes.size() > 1 && std::ranges::any_of(nodes, is_for_device)
@@ -49,28 +52,53 @@ struct superstep::state final : detail::watchdog::subject {
     planned_revision = graph.revision();
   }
 
+  detail::tracing::description describe() const {
+    auto about = scheduler->describe(detail::tracing::series_kind::graph, "graph of ");
+    about.nodes.resize(graph.size());
+    for (const stage& each : stages) {
+      std::string name;
+      for (const std::size_t index : each.nodes) {
+        const auto& node = graph[index];
+        about.nodes[index] = {node.name, node.kind, node.device, about.stages.size(),
+                              node.predecessors};
+        name += (index == each.nodes.front() ? "" : " + ") + node.name;
+      }
+      about.name += (about.stages.empty() ? "" : ", ") + name;
+      about.stages.push_back(std::move(name));
+    }
+    return about;
+  }
+
   // The flag and the count are relaxed because only the watchdog reads them.
-  void run_node(std::size_t index, first_failure& failure) noexcept {
+  void run_node(std::size_t index, first_failure& failure, const tag& work) noexcept {
     if (failure.has_happened()) return;
     auto& node = graph[index];
     node.is_running.store(true, std::memory_order_relaxed);
+    detail::tracing::stint on_device;
+    if (!node.device.empty()) on_device.begin(work);
+    const std::uint64_t copied = on_device.is_timed() ? detail::tracing::bytes_copied : 0;
     failure.guard([&] {
-      scheduler->run(node.work, detail::chunk_plan(node.extent(), node.chunks), *node.body,
-                     failure);
+      scheduler->run(node.work, detail::chunk_plan(node.extent(), node.chunks), *node.body, failure,
+                     work);
     });
+    if (on_device.is_timed()) {
+      on_device.end({detail::tracing::party::role::device, detail::tracing::intern(node.device)},
+                    detail::tracing::bytes_copied - copied);
+    }
     node.is_running.store(false, std::memory_order_relaxed);
     scheduler->workers().beat();
     if (!node.device.empty()) device_nodes_done.fetch_add(1, std::memory_order_relaxed);
   }
 
-  void run_as_flow(stage& overlapping, first_failure& failure) {
+  void run_as_flow(stage& overlapping, first_failure& failure,
+                   detail::function_ref<void(std::size_t)> run_one) {
     if (!overlapping.flow) {
       scheduler->destroy_retired();
       overlapping.flow = std::make_unique<detail::flow_stage>(graph, overlapping.nodes);
     }
     const auto taken = scheduler->workers().take_helpers();
     const pool::call_for_tasks calling(scheduler->workers());
-    if (!overlapping.flow->run([&](std::size_t index) { run_node(index, failure); })) {
+    if (!overlapping.flow->run(run_one)) {
       failure.rethrow();
       throw cancelled("the superstep was cancelled through oneTBB");
     }
@@ -78,15 +106,28 @@ struct superstep::state final : detail::watchdog::subject {
 
   // A nested run may be in another arena than its flow graphs, so it takes the nodes in turn.
   void run_once(pool::access access, first_failure& failure) {
-    for (stage& each : stages) {
-      if (each.nodes.size() == 1 || access != pool::access::outermost) {
-        for (const std::size_t index : each.nodes) run_node(index, failure);
+    const bool leads = access == pool::access::outermost;
+    const std::uint32_t source =
+        leads && !stages.empty() ? traced.id([this] { return describe(); }) : 0;
+    const std::uint64_t number = runs++;
+    for (std::size_t at = 0; at < stages.size(); ++at) {
+      stage& each = stages[at];
+      const detail::tracing::timed_stage timed(source, number * stages.size() + at);
+      // A nested run is part of the node that it is in.
+      const auto run_one = [this, &failure, leads, work = timed.work()](std::size_t index) {
+        const tag own{work.source, work.step, static_cast<std::uint32_t>(index)};
+        run_node(index, failure, leads ? own : tag(detail::tracing::current_tag));
+      };
+      if (each.nodes.size() == 1 || !leads) {
+        for (const std::size_t index : each.nodes) run_one(index);
       } else if (each.mixed) {
-        each.mixed->run([&](std::size_t index) { run_node(index, failure); }, failure);
+        each.mixed->run(run_one, failure);
       } else {
-        run_as_flow(each, failure);
+        run_as_flow(each, failure, run_one);
       }
+      if (!failure.has_happened()) timed.end(at, number);
     }
+    if (failure.has_happened()) detail::tracing::mark_failure(source, failure, number);
     failure.rethrow();
   }
 
@@ -111,6 +152,8 @@ struct superstep::state final : detail::watchdog::subject {
   std::vector<stage> stages;
   std::size_t planned_revision = 0;
   std::atomic<std::uint64_t> device_nodes_done = 0;  // side threads have no beats
+  detail::tracing::source traced;
+  alignas(detail::line_pair) std::uint64_t runs = 0;  // apart from what the helpers read
 };
 
 namespace {

@@ -5,6 +5,7 @@
 
 #include "sync/arrival_tree.hpp"
 #include "topology/affinity.hpp"
+#include "trace/crossing.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -32,17 +33,33 @@ phase anonymous_barrier::arrive(std::ptrdiff_t update) {
                 std::to_string(core_.participants()) + " participants");
   }
   const auto visit = core_.seats().enter();
-  return count_in(visit.place(), static_cast<std::uint32_t>(update)).phase;
+  const tracing::crossing timed = core_.trace_crossing();
+  const phase counted = count_in(visit.place(), static_cast<std::uint32_t>(update)).phase;
+  timed.end(tracing::record::deed::arrival, gate::phases_before(counted));
+  return counted;
 }
 
 void anonymous_barrier::arrive_and_drop() {
   const auto visit = core_.seats().enter();
+  const tracing::crossing timed = core_.trace_crossing();
   core_.drop_one();
-  if (core_.tree() != nullptr) {
-    count_in_tree(visit.place(), 1);
-  } else {
-    core_.arrive_at_gate(core_.pace().drop());
-  }
+  const auto ticket = core_.tree() != nullptr ? count_in_tree(visit.place(), 1)
+                                              : core_.arrive_at_gate(core_.pace().drop());
+  timed.end(tracing::record::deed::arrival, gate::phases_before(ticket.phase));
+}
+
+// These keep the seat until the record is made, so that the barrier is not destroyed before.
+void anonymous_barrier::wait_traced(phase awaited, deadline until) {
+  const auto visit = core_.seats().enter();
+  const tracing::crossing timed = core_.trace_crossing();
+  wait_untraced(awaited, until);
+  timed.end(tracing::record::deed::wait, gate::phases_before(awaited));
+}
+
+void anonymous_barrier::cross_traced(deadline until) {
+  const auto visit = core_.seats().enter();
+  const tracing::crossing timed = core_.trace_crossing();
+  timed.end(tracing::record::deed::visit, gate::phases_before(cross_untraced(until)));
 }
 
 barrier_core::ticket anonymous_barrier::count_in_tree(occupancy::seat& seat, std::uint32_t count) {

@@ -10,6 +10,7 @@
 
 #include "sync/arrival_tree.hpp"
 #include "sync/stall_reporter.hpp"
+#include "trace/crossing.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -41,6 +42,7 @@ struct barrier_core::incident {
 
   design kind;
   stall_reporter stalls;
+  tracing::source traced;
 
   // Held from before the broken bit is set until the fields below say why.
   std::mutex mutex;
@@ -60,7 +62,9 @@ barrier_core::barrier_core(const design& kind, std::ptrdiff_t participants,
       seats_(participants_, kind.seating),
       completion_(completion),
       incident_(std::make_unique<incident>(kind, options.stall)),
-      gate_(pace_, participants_) {}
+      gate_(pace_, participants_) {
+  tracing::start_if_asked();
+}
 
 barrier_core::~barrier_core() {
   if (seats_.is_empty()) return;
@@ -121,6 +125,23 @@ phase barrier_core::current_phase() {
   return seen.phase();
 }
 
+std::uint32_t barrier_core::trace_id() noexcept {
+  return incident_->traced.id([this] {
+    return tracing::description{
+        .kind = tracing::series_kind::barrier,
+        .name = std::string(incident_->kind.name) + " of " + std::to_string(participants_),
+        .stages = {"phase"}};
+  });
+}
+
+tracing::crossing barrier_core::trace_crossing(std::size_t index) noexcept {
+  if (!tracing::is_on()) return {};
+  if (incident_->kind.seating == occupancy::seating::by_thread) {
+    return {trace_id(), tracing::calling_party()};
+  }
+  return {trace_id(), {tracing::party::role::index, static_cast<std::uint32_t>(index)}};
+}
+
 barrier_core::absence barrier_core::absence_in(gate::state seen) {
   absence missing;
   if (incident_->kind.seating == occupancy::seating::by_thread) {
@@ -167,6 +188,10 @@ void barrier_core::break_phase(std::optional<phase> only, reason cause, std::str
   incident_->broken_phase = seen.phase();
   incident_->failure = failure;
   asleep_.wake_all();
+  if (tracing::is_on()) {
+    tracing::mark(trace_id(), tracing::mark_kind::failure, failure->what(),
+                  gate::phases_before(seen.phase()));
+  }
 }
 
 // Late arrivals go on adding to a broken gate, so its phase is no longer to be trusted.

@@ -44,17 +44,20 @@ std::uint64_t dynamic_barrier::member::phase() const { return seat().due; }
 
 arrival dynamic_barrier::member::arrive() {
   dynamic_seat& own = seat();
-  return core_->arrive(own);
+  return detail::tracing::is_on() ? core_->arrive_traced(own) : core_->arrive(own);
 }
 
 bool dynamic_barrier::member::wait_until(detail::deadline until) {
   dynamic_seat& own = seat();
   dynamic_core::refuse_tasks();
-  return core_->wait(own, until);
+  return detail::tracing::is_on() ? core_->wait_traced(own, until) : core_->wait(own, until);
 }
 
 arrival dynamic_barrier::member::arrive_and_wait() {
   dynamic_seat& own = seat();
+  if (detail::tracing::is_on()) [[unlikely]] {
+    return core_->arrive_and_wait_traced(own);
+  }
   return core_->arrive_and_wait(own);
 }
 
@@ -79,6 +82,7 @@ std::size_t dynamic_barrier::members() const { return core_->members(); }
 bool dynamic_barrier::observe_until(std::uint64_t phase, detail::deadline until) const {
   dynamic_core::refuse_tasks();
   const std::shared_ptr<dynamic_core> held = core_;  // this object may go during the wait
+  const detail::tracing::interlude waiting;
   return held->wait_for_start(std::min(phase, dynamic_seat::no_phase - 1) + 1, until);
 }
 

@@ -31,6 +31,7 @@
 #include "sync/dynamic_gate.hpp"
 #include "sync/dynamic_tiers.hpp"
 #include "sync/stall_reporter.hpp"
+#include "trace/recorder.hpp"
 
 namespace lockstep::detail {
 
@@ -96,6 +97,11 @@ class dynamic_core {
 
   void abort(std::string_view why);
 
+  /// The same calls while a trace is recording.
+  arrival arrive_traced(dynamic_seat& seat);
+  arrival arrive_and_wait_traced(dynamic_seat& seat);
+  bool wait_traced(dynamic_seat& seat, deadline until);
+
  private:
   using state = dynamic_gate::state;
   /// The gate's word, for the caller that paid the last count and must now close the phase.
@@ -134,6 +140,11 @@ class dynamic_core {
   [[noreturn]] void throw_broken();
   [[noreturn]] static void refuse_task();
 
+  // dynamic_tracing.cpp
+  std::uint32_t trace_id() noexcept;
+  void trace_change(tracing::mark_kind change, const dynamic_seat& seat, std::uint64_t phase,
+                    bool counts) noexcept;
+
   // Read at every crossing and hardly ever written.
   std::size_t quorum_;
   double quorum_share_;
@@ -150,6 +161,7 @@ class dynamic_core {
   std::atomic<std::uint32_t> slack_ = 0;  // how many the quorum can do without
   std::atomic<crowding> crowd_ = crowding::none;
   sleepers asleep_;
+  tracing::source traced_;
 
   dynamic_gate gate_;
   std::atomic<deadline> cutoff_ = never;  // set by the phase's first arrival

@@ -52,6 +52,8 @@ void dynamic_core::break_phase(broken_barrier::reason cause, std::string_view wh
   failure_.emplace("the dynamic_barrier broke in phase " + std::to_string(now) + " (" +
                        describe(missing) + "): " + std::string(why),
                    cause, missing.size(), std::vector<std::size_t>());
+  if (tracing::is_on())
+    tracing::mark(trace_id(), tracing::mark_kind::failure, failure_->what(), now);
   gate_.mark_broken();
   lock.unlock();
   asleep_.wake_all();

@@ -48,6 +48,7 @@ dynamic_core::dynamic_core(const dynamic_options& options, completion on_complet
     throw error("a phase's deadline must be zero or more; leave it unset for none");
   }
   if (options.first_phase >> 63 != 0) throw error("a first_phase must be below 2^63");
+  tracing::start_if_asked();
 }
 
 std::uint32_t dynamic_core::slack_among(std::size_t members) const noexcept {
@@ -109,6 +110,7 @@ std::shared_ptr<dynamic_seat> dynamic_core::join(std::string_view name,
   seat->due = seat->first;
   seat->unsettled.store(seat->first, std::memory_order_relaxed);  // published by the mutex
   ++present_;
+  if (tracing::is_on()) trace_change(tracing::mark_kind::join, *seat, seat->first, true);
   return seat;
 }
 
@@ -129,6 +131,7 @@ dynamic_core::closing dynamic_core::remove(dynamic_seat& seat) noexcept {
   seat.end = seat.unsettled.exchange(dynamic_seat::left);
   const std::uint64_t now = gate_.phase_of(gate_.mark_changed());
   const bool owes = seat.end == now;
+  if (tracing::is_on()) trace_change(tracing::mark_kind::leave, seat, now, owes);
   const std::optional<state> seen = owes ? pay(seat) : std::nullopt;
   // A seat that is settled for this phase stays until it ends, for the completion to see.
   if (!owes && seat.end > seat.first) return std::nullopt;
@@ -167,6 +170,10 @@ dynamic_core::closing dynamic_core::cut(std::uint64_t phase, closed_by cause) no
       continue;
     }
     seat->last_missed = phase;
+    if (tracing::is_on()) {
+      trace_change(evicts ? tracing::mark_kind::evict : tracing::mark_kind::miss, *seat, phase,
+                   true);
+    }
     if (evicts) {
       seat->end = phase + 1;
       --present_;

@@ -4,6 +4,7 @@
 #include <lockstep/indexed_barrier.hpp>
 
 #include "sync/arrival_tree.hpp"
+#include "trace/crossing.hpp"
 
 namespace lockstep {
 namespace {
@@ -29,13 +30,26 @@ indexed_barrier::indexed_barrier(const detail::barrier_core::design& kind, std::
 
 indexed_barrier::arrival_token indexed_barrier::arrive(std::size_t index) {
   const auto visit = enter(index);
-  return {index, count_in(visit.place(), index).phase};
+  const auto timed = core_.trace_crossing(index);
+  const detail::phase counted = count_in(visit.place(), index).phase;
+  timed.end(detail::tracing::record::deed::arrival, detail::gate::phases_before(counted));
+  return {index, counted};
+}
+
+// It keeps the seat until the record is made, so that the barrier is not destroyed before.
+void indexed_barrier::cross_traced(std::size_t index, detail::deadline until) {
+  const auto visit = enter(index);
+  const auto timed = core_.trace_crossing(index);
+  const detail::phase crossed = cross_untraced(index, until);
+  timed.end(detail::tracing::record::deed::visit, detail::gate::phases_before(crossed));
 }
 
 void indexed_barrier::finish(const arrival_token& token, detail::deadline until) const {
   const auto visit = enter(token.index_);
   core_.refuse_tasks();
+  const auto timed = core_.trace_crossing(token.index_);
   core_.wait(token.phase_, until);
+  timed.end(detail::tracing::record::deed::wait, detail::gate::phases_before(token.phase_));
   // The holder may have arrived again since it got this token.
   const std::uint32_t arrivals = visit.place().memo.load(std::memory_order_relaxed) & ~unconfirmed;
   if (arrivals == detail::gate::phases_before(detail::gate::next(token.phase_))) {

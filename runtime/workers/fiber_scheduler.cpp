@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "trace/clock.hpp"
+
 namespace lockstep::detail {
 
 fiber_scheduler::fiber_scheduler(alarm& bell, stack_pool& stacks, crowding crowd,
@@ -76,6 +78,7 @@ void fiber_scheduler::finish() {
 
 bool fiber_scheduler::suspend(function_ref<bool()> ready, sleepers& asleep, deadline until,
                               bool is_interruptible) {
+  const tracing::interlude waiting;
   is_interruptible = is_interruptible && !is_unwinding();
   while (!ready()) {
     if (is_interruptible && alarm_.has_rung()) alarm_.unwind();
@@ -132,6 +135,7 @@ void fiber_scheduler::sleep(function_ref<bool()> has_news) noexcept {
 
 void fiber_scheduler::yield() noexcept {
   if (!poll()) return;
+  const tracing::interlude waiting;
   wake(*current_);
   block();
 }

@@ -8,6 +8,7 @@
 
 #include <lockstep/error.hpp>
 
+#include "trace/stint.hpp"
 #include "workers/scoped_value.hpp"
 
 namespace lockstep::detail {
@@ -169,6 +170,7 @@ void pool::call(length expected, function_ref<void(access)> body) {
   std::optional<scoped_pin> pin;
   pins_.pin_caller(pin, expected == length::long_lasting);
   const scoped_value member(this_member, {this, 0, false});
+  const scoped_value untagged(tracing::current_tag, {});  // it may be in another runtime's task
   arena_.execute([&] { body(access::outermost); });
 }
 

@@ -20,6 +20,7 @@
 #include <lockstep/detail/wait.hpp>
 #include <lockstep/runtime_options.hpp>
 
+#include "trace/recorder.hpp"
 #include "workers/call_queue.hpp"
 #include "workers/fork_guard.hpp"
 #include "workers/parking.hpp"
@@ -77,6 +78,7 @@ class pool {
   const layout& places() const noexcept { return pins_.places(); }
   std::optional<std::string> unpinned_reason() const { return pins_.unpinned_reason(); }
   crowding crowd() const noexcept { return crowd_; }
+  std::uint32_t number_in_traces() const noexcept { return number_.get(); }
 
   /// False in a forked child, where the threads do not exist, and when `exit` is called mid-call.
   bool can_stop() noexcept { return !fork_.is_in_child() && calls_.try_lock(); }
@@ -147,6 +149,7 @@ class pool {
   bool idle_until(std::size_t worker, function_ref<bool()> ready);
 
   fork_guard fork_;
+  tracing::runtime_number number_;
   pinning pins_;
   alignas(line_pair) crowding crowd_;
   std::vector<desk> desks_;

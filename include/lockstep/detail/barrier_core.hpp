@@ -13,11 +13,15 @@
 #include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/gate.hpp>
 #include <lockstep/detail/occupancy.hpp>
+#include <lockstep/detail/tracing.hpp>
 #include <lockstep/detail/wait.hpp>
 
 namespace lockstep::detail {
 
 class arrival_tree;
+namespace tracing {
+class crossing;
+}
 
 /// What the fixed barriers share: the gate, the completion step, waiting, breaking and safe
 /// destruction. They differ in how an arrival reaches the gate.
@@ -88,6 +92,9 @@ class barrier_core {
   /// Call before the arrival that goes with it.
   void drop_one() noexcept { ++drops_; }
 
+  /// For a call that holds a seat. The index is ignored where arrivals are anonymous.
+  tracing::crossing trace_crossing(std::size_t index = 0) noexcept;
+
   void abort(std::string_view why);
   [[noreturn]] void misuse(std::string_view what);
 
@@ -103,6 +110,7 @@ class barrier_core {
   void sleep(phase awaited, function_ref<bool()> has_moved, deadline until);
   void offer_turn();
   void report_stall(phase awaited);
+  std::uint32_t trace_id() noexcept;
   absence absence_in(gate::state seen);
   void break_phase(std::optional<phase> only, broken_barrier::reason cause, std::string_view why);
   void throw_if_broken(std::optional<phase> only);

@@ -10,6 +10,7 @@
 #include <lockstep/detail/pair_line.hpp>
 #include <lockstep/detail/rank_record.hpp>
 #include <lockstep/detail/request.hpp>
+#include <lockstep/detail/tracing.hpp>
 #include <lockstep/pending.hpp>
 #include <lockstep/sparse_vector.hpp>
 
@@ -19,6 +20,15 @@ class cohort;
 struct crew;
 class team;
 struct terms;
+
+/// The bytes that a trace counts for a call.
+struct traffic {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+};
+
+/// From the lengths of one rank's input and output, of which a call with a root may use only one.
+traffic traffic_of(pattern shape, bool is_root, std::size_t in, std::size_t out) noexcept;
 
 /// One rank's place in one group. The quickest meetings are inline.
 ///
@@ -35,20 +45,17 @@ class membership {
   team& players() const noexcept;
 
   void meet(const collective_call& call, call_site site) {
-    begin(call, site);
-    if (pair_ != nullptr) {
-      meet_as_pair(call.signature);
-    } else {
-      meet_in_tree(call);
-    }
+    const traced_call traced(*this, call);
+    meet_untraced(call, site);
   }
 
   void sync(call_site site) {
+    const traced_call traced(*this, sync_call);
     if (record_->sync_signature() != 0) {
       begin(sync_call, site);
       sync_and_deliver();
     } else {
-      meet(sync_call, site);
+      meet_untraced(sync_call, site);
       record_->end_superstep();
     }
   }
@@ -56,6 +63,7 @@ class membership {
   template <class T, class Operation>
   T all_reduce(T value, Operation& operation, call_site site) {
     const collective_call& call = reduction_call<pattern::none, T, Operation>;
+    const traced_call traced(*this, call, {sizeof(T), sizeof(T)});
     begin(call, site);
     if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
       if (pair_ != nullptr) {
@@ -76,7 +84,8 @@ class membership {
   /// between meeting and calling `work(round, offer_of)`, until that returns false on all. If it
   /// throws, the run fails.
   using conference = function_ref<bool(std::size_t, function_ref<void*(std::size_t)>)>;
-  void confer(const collective_call& call, call_site site, void* offer, conference work);
+  void confer(const collective_call& call, call_site site, void* offer, conference work,
+              traffic bytes = {});
 
   pending start(const request& asked);
   template <class Real>
@@ -88,6 +97,39 @@ class membership {
  private:
   class delegation;
 
+  /// Lives for the length of a blocking call, from before its `begin`.
+  class traced_call {
+   public:
+    traced_call(membership& place, const collective_call& call, traffic bytes = {}) {
+      if (tracing::is_on()) [[unlikely]] {
+        place.trace_arrival(call, bytes);
+        place_ = &place;
+      }
+    }
+    ~traced_call() {
+      if (place_ != nullptr) [[unlikely]] {
+        place_->trace_departure();
+      }
+    }
+    traced_call(const traced_call&) = delete;
+    traced_call& operator=(const traced_call&) = delete;
+
+   private:
+    membership* place_ = nullptr;
+  };
+
+  /// The latest call that a trace saw.
+  struct call_trace {
+    const collective_call* call = nullptr;
+    std::uint64_t number = 0;
+    std::uint64_t superstep = 0;
+    tracing::ticks reading = 0;  // of the rank's stopwatch
+    bool is_abandoned = false;
+  };
+
+  void trace_arrival(const collective_call& call, traffic bytes);
+  void trace_departure() noexcept;
+
   void check_caller() const {
     if (!is_body_of(rank_) || cohort_ == nullptr || record_->is_closed()) [[unlikely]] {
       refuse_call();
@@ -96,6 +138,15 @@ class membership {
   void begin(const collective_call& call, call_site site) {
     check_caller();
     record_->begin(call, site);
+  }
+
+  void meet_untraced(const collective_call& call, call_site site) {
+    begin(call, site);
+    if (pair_ != nullptr) {
+      meet_as_pair(call.signature);
+    } else {
+      meet_in_tree(call);
+    }
   }
 
   bool meet_as_pair(std::uint64_t signature) {
@@ -133,6 +184,7 @@ class membership {
   std::size_t size_;
   std::size_t rank_;  // its id in the whole run
   crowding crowd_;
+  call_trace traced_;
 };
 
 }  // namespace lockstep::detail

@@ -1,0 +1,1 @@
+lockstep_benchmark(tracing SOURCES main.cpp LIBRARIES nlohmann_json::nlohmann_json)

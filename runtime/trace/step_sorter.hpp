@@ -1,0 +1,43 @@
+// Gathers one source's records from all threads into whole steps.
+//
+// Nobody counts a step's records. A participant logs one step before it arrives at the next, so a
+// record of a later step proves that all those of an earlier one have been logged. The logs are not
+// read at one instant, so the proof is used only after they have all been read once more.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "trace/reckoner.hpp"
+
+namespace lockstep::detail::tracing {
+
+class step_sorter {
+ public:
+  explicit step_sorter(std::unique_ptr<reckoner> sums) : sums_(std::move(sums)) {}
+
+  void take(const record& made);
+
+  /// Call after each reading of all the logs.
+  void settle_ripe();
+  void settle_all();
+
+ private:
+  /// Step numbers without the wrap.
+  std::int64_t place_of(const record& made) const noexcept;
+  void settle_before(std::int64_t limit);
+
+  std::unique_ptr<reckoner> sums_;
+  std::vector<record> pending_;
+  std::optional<std::int64_t> newest_;
+  std::optional<std::int64_t> proven_;  // the newest before the last reading
+  std::int64_t settled_before_ = INT64_MIN;
+
+  // Kept for their memory.
+  std::vector<std::uint32_t> ends_;
+  std::vector<const record*> in_order_;
+};
+
+}  // namespace lockstep::detail::tracing
