@@ -16,10 +16,6 @@
 
 #include "command.hpp"
 
-namespace lockstep {
-class recovery;
-}
-
 namespace lockstep::cli {
 
 struct checkpoint_flags {

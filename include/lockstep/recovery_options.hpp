@@ -10,6 +10,8 @@
 
 namespace lockstep {
 
+class recovery;
+
 /// A checkpoint or its folder cannot be used, or recovery was misused. No rollback answers it.
 class checkpoint_error : public error {
  public:

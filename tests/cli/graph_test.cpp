@@ -170,5 +170,18 @@ TEST_CASE_METHOD(two_triangles, "files are not written under misleading names") 
   CHECK_THAT(run("lockstep wcc g.txt").err, says("'lockstep graph wcc'"));
 }
 
+TEST_CASE_METHOD(two_triangles, "the iterative subcommands take checkpoints and resume") {
+  for (const std::string name : {"pagerank", "cdlp", "louvain", "leiden"}) {
+    const std::string job = name + " --generate grid:20 ";
+    const std::string kept = job + "--checkpoint-every 2 --checkpoint " + name;
+    const std::string expected = values(job);
+    CHECK(values(kept + " --resume") == expected);
+    CHECK(graph(kept).status == 1);
+    const auto resumed = graph(kept + " --resume --workers 3 --output -");
+    CHECK(resumed.out == expected);
+    CHECK_THAT(resumed.err, says("resum"));
+  }
+}
+
 }  // namespace
 }  // namespace lockstep::test

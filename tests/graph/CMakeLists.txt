@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 
-lockstep_test(graph SOURCES build_test.cpp weights_test.cpp
+lockstep_test(graph SOURCES build_test.cpp resume_test.cpp weights_test.cpp
               LIBRARIES lockstep::graph ZLIB::ZLIB)
 
 add_subdirectory(clustering)

@@ -11,6 +11,7 @@
 
 #include <lockstep/graph/cdlp.hpp>
 
+#include "../algorithm_guard.hpp"
 #include "election.hpp"
 
 namespace lockstep::graph {
@@ -95,8 +96,14 @@ cdlp_result cdlp(runtime& rt, const csr_graph& graph, const cdlp_options& option
 
   std::size_t rounds = 0;
   std::uint64_t changed = 0;
-  for (; rounds < options.iterations && (rounds == 0 || changed != 0); ++rounds) {
-    if (rounds == 0) {
+  const algorithm_guard guard(rt, options.guard, "cdlp", graph);
+  guard->keep("labels", labels);
+  guard->keep("older labels", next);
+  guard->keep("rounds", rounds);
+  guard->keep("changed", changed);
+
+  const auto hold_round = [&] {
+    if (rounds++ == 0) {
       rt.for_each(n, [&](range chunk) {
         for (const std::size_t v : chunk) next[v] = vote.first_winner(static_cast<vertex>(v));
       });
@@ -108,7 +115,9 @@ cdlp_result cdlp(runtime& rt, const csr_graph& graph, const cdlp_options& option
     }
     changed = changed_votes(rt, voters, labels, next);
     std::swap(labels, next);
-  }
+    return changed == 0;
+  };
+  guard->run_until(hold_round, options.iterations);
 
   const std::size_t count = distinct_labels(rt, labels, flags);
   return {.labels = std::move(labels),

@@ -6,90 +6,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <lockstep/error.hpp>
 #include <lockstep/graph/communities.hpp>
 
+#include "../algorithm_guard.hpp"
 #include "../requirements.hpp"
-#include "contraction.hpp"
+#include "ascent.hpp"
 #include "first_level.hpp"
-#include "local_moving.hpp"
-#include "refinement.hpp"
 
 namespace lockstep::graph {
 namespace multilevel {
 namespace {
-
-enum class method { louvain, leiden };
-
-numa_array<vertex> each_alone(runtime& rt, std::size_t vertices) {
-  numa_array<vertex> labels = zeros<vertex>(rt, vertices);
-  std::iota(labels.begin(), labels.end(), vertex{0});
-  return labels;
-}
-
-/// Puts each group in its members' community, which is renamed after its first group.
-numa_array<vertex> lift(runtime& rt, const grouping& groups, std::span<const vertex> community) {
-  numa_array<vertex> lifted = zeros<vertex>(rt, groups.size());
-  std::vector<vertex> names(community.size(), nobody);
-  for (vertex group = 0; group < groups.size(); ++group) {
-    vertex& name = names[community[groups.smallest[group]]];
-    lifted[group] = name = std::min(name, group);
-  }
-  return lifted;
-}
-
-/// From each group's label to each member's. A label stays its community's smallest vertex.
-numa_array<vertex> lower(runtime& rt, grouping groups, std::span<const vertex> labels) {
-  rt.for_each(groups.group_of.size(), [&](range vertices) {
-    for (std::size_t v : vertices) {
-      vertex& entry = groups.group_of[v];
-      entry = entry == nobody ? static_cast<vertex>(v) : groups.smallest[labels[entry]];
-    }
-  });
-  return std::move(groups.group_of);
-}
-
-struct pass_outcome {
-  std::size_t levels = 0;
-  bool moved_any = false;
-};
-
-/// One climb up the hierarchy from `community`, which it replaces.
-template <class Weight>
-pass_outcome run_pass(workshop<Weight>& shop, const level<Weight>& input, method kind,
-                      std::uint64_t seed, numa_array<vertex>& community) {
-  runtime& rt = shop.rt;
-  pass_outcome outcome;
-  std::vector<grouping> hierarchy;
-  level<Weight> coarse;
-  const level<Weight>* graph = &input;
-  while (true) {
-    const turns schedule(rt, graph->arcs_before, scramble(seed + outcome.levels++));
-    outcome.moved_any |= move_vertices(shop, *graph, schedule, community);
-
-    numa_array<vertex> parts;
-    if (kind == method::leiden) parts = refine(shop, *graph, schedule, community);
-    grouping groups(rt, graph->arcs_before, kind == method::leiden ? parts : community);
-    if (!groups.joins_any()) break;
-
-    shop.recycle(std::exchange(coarse, contract(shop, *graph, groups)));
-    graph = &coarse;
-    community = lift(rt, groups, community);
-    hierarchy.push_back(std::move(groups));
-  }
-
-  community = each_alone(rt, graph->size());
-  shop.recycle(std::move(coarse));
-  for (; !hierarchy.empty(); hierarchy.pop_back()) {
-    community = lower(rt, std::move(hierarchy.back()), community);
-  }
-  return outcome;
-}
 
 template <class Weight>
 double modularity_of(runtime& rt, const level<Weight>& graph, std::span<const vertex> labels,
@@ -117,22 +47,48 @@ double modularity_of(runtime& rt, const level<Weight>& graph, std::span<const ve
          resolution * (static_cast<double>(squares) / total / total);
 }
 
+/// Each step is one level of one pass.
+template <class Weight>
+void run_passes(ascent<Weight>& climber, std::size_t passes, std::uint64_t seed, recovery& guard,
+                std::size_t& most_levels) {
+  std::uint64_t pass = 0;
+  bool moved_any = false;
+  guard.depends_on("the seed", seed);
+  guard.depends_on("the iterations", passes);
+  guard.keep("pass", pass);
+  guard.keep("moved", moved_any);
+  guard.keep("levels", most_levels);
+  guard.keep(
+      "hierarchy", [&](state_writer& out) { climber.save(out); },
+      [&](state_reader& in) { climber.load(in); });
+
+  const auto advance = [&] {
+    most_levels = std::max(most_levels, climber.height() + 1);
+    const auto [moved, is_top] = climber.climb(scramble(scramble(seed) + pass));
+    moved_any |= moved;
+    if (!is_top) return false;
+    climber.descend();
+    return ++pass == passes || !std::exchange(moved_any, false);
+  };
+  if (guard.run_until(advance, UINT64_MAX).stopped) climber.descend();
+}
+
 template <class Weight>
 community_result detect(runtime& rt, const level<Weight>& input, method kind,
-                        const community_options& options) {
-  community_result result{.labels = each_alone(rt, input.size()), .levels = 1};
+                        const community_options& options, recovery& guard) {
+  // Louvain was published as one pass, and Leiden as a method that improves with each.
+  const std::size_t usual_passes = kind == method::leiden ? 2 : 1;
+  const std::size_t passes = options.iterations.value_or(input.is_small() ? 10 : usual_passes);
 
-  if (input.total != 0) {
+  community_result result{.labels = {}, .levels = 1};
+  if (input.total == 0 || passes == 0) {
+    result.labels = each_alone(rt, input.size());
+  } else {
+    guard.depends_on("the resolution", options.resolution);
     workshop<Weight> shop(rt, input, options.resolution);
-    // Louvain was published as one pass, and Leiden as a method that improves with each.
-    const std::size_t usual_passes = kind == method::leiden ? 2 : 1;
-    const std::size_t passes = options.iterations.value_or(input.is_small() ? 10 : usual_passes);
-    for (std::size_t pass = 0; pass < passes; ++pass) {
-      const std::uint64_t seed = scramble(scramble(options.seed) + pass);
-      const pass_outcome outcome = run_pass(shop, input, kind, seed, result.labels);
-      result.levels = std::max(result.levels, outcome.levels);
-      if (!outcome.moved_any) break;
-    }
+    ascent<Weight> climber(shop, input, kind);
+    run_passes(climber, passes, options.seed, guard, result.levels);
+    result.labels = climber.take_labels();
   }
   result.modularity = modularity_of(rt, input, result.labels, options.resolution);
   for (vertex v = 0; v < input.size(); ++v) result.count += result.labels[v] == v;
@@ -153,9 +109,11 @@ auto with_first_level(runtime& rt, const csr_graph& graph, std::string_view algo
 
 community_result detect(runtime& rt, const csr_graph& graph, method kind,
                         const community_options& options) {
-  return with_first_level(rt, graph, kind == method::leiden ? "leiden" : "louvain",
-                          options.resolution,
-                          [&](const auto& input) { return detect(rt, input, kind, options); });
+  const std::string_view name = kind == method::leiden ? "leiden" : "louvain";
+  const algorithm_guard guard(rt, options.guard, name, graph);
+  return with_first_level(rt, graph, name, options.resolution, [&](const auto& input) {
+    return detect(rt, input, kind, options, *guard);
+  });
 }
 
 }  // namespace

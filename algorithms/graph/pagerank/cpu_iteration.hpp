@@ -4,6 +4,7 @@
 
 #include <lockstep/graph/csr_graph.hpp>
 #include <lockstep/numa_array.hpp>
+#include <lockstep/recovery.hpp>
 #include <lockstep/runtime.hpp>
 #include <lockstep/superstep.hpp>
 
@@ -25,6 +26,11 @@ class cpu_iteration {
 
   /// Adds the nodes that apply `rule`, as it is at each run, and returns the one with the totals.
   value_node<totals<double>> add_round(superstep& step, const update_rule<Real>& rule);
+
+  void keep_in(kept_state& state) {
+    state.keep("ranks", rank_);
+    state.keep("shares", share_);
+  }
 
   numa_array<Real> take_ranks(runtime& /*rt*/) { return std::move(rank_); }
 

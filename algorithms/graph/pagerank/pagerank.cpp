@@ -11,11 +11,13 @@
 #include <sstream>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <lockstep/error.hpp>
 #include <lockstep/graph/pagerank.hpp>
 #include <lockstep/superstep.hpp>
 
+#include "../algorithm_guard.hpp"
 #include "../requirements.hpp"
 #include "arc_fractions.hpp"
 #include "cpu_iteration.hpp"
@@ -38,7 +40,7 @@ double seconds_since(std::chrono::steady_clock::time_point start) {
 
 template <class Real, class Iteration>
 pagerank_result<Real> iterate(runtime& rt, Iteration iteration, std::size_t vertex_count,
-                              const pagerank_options& options) {
+                              const pagerank_options& options, recovery& guard) {
   const auto n = static_cast<double>(vertex_count);
   const double d = options.damping;
   const auto base = [=](double sink_rank) { return (1 - d + d * sink_rank) / n; };
@@ -57,13 +59,28 @@ pagerank_result<Real> iterate(runtime& rt, Iteration iteration, std::size_t vert
     return !options.iterations && stop.met();
   };
 
+  iteration.keep_in(guard);
+  guard.keep("base", rule.base);
+  stop.keep_in(guard);
+
   const auto started = std::chrono::steady_clock::now();
-  const auto outcome = step.run_until(advance, options.iterations.value_or(options.max_iterations));
+  const auto outcome =
+      guard.run_until(step, advance, options.iterations.value_or(options.max_iterations));
   const double run_seconds = seconds_since(started);
   return {.values = iteration.take_ranks(rt),
           .supersteps = outcome.steps,
           .converged = stop.met(),
           .run_seconds = run_seconds};
+}
+
+void name_settings(const pagerank_options& options, recovery& guard) {
+  std::vector<double> sources;
+  for (const auto [to, weight] : options.sources) sources.insert(sources.end(), {1.0 * to, weight});
+  guard.depends_on("the sources", sources);
+  guard.depends_on("the damping", options.damping);
+  guard.depends_on("the tolerance", options.tolerance.value_or(-1));
+  guard.depends_on("a fixed number of iterations", options.iterations.has_value());
+  guard.depends_on("the number of devices", options.devices.size());
 }
 
 [[noreturn]] void refuse(const char* requirement, double value) {
@@ -118,10 +135,14 @@ pagerank_result<Real> pagerank(runtime& rt, const csr_graph& graph,
 
   const auto started = std::chrono::steady_clock::now();
   const std::size_t n = graph.vertex_count();
+  const algorithm_guard guard(rt, options.guard, "pagerank", graph);
+  guard->depends_on("the precision", std::is_same_v<Real, float> ? "float" : "double");
+  name_settings(options, *guard);
   pagerank_result<Real> result =
       options.devices.empty()
-          ? iterate<Real>(rt, cpu_iteration<Real>(rt, graph, std::move(jumps)), n, options)
-          : iterate<Real>(rt, device_iteration<Real>(rt, graph, options.devices), n, options);
+          ? iterate<Real>(rt, cpu_iteration<Real>(rt, graph, std::move(jumps)), n, options, *guard)
+          : iterate<Real>(rt, device_iteration<Real>(rt, graph, options.devices), n, options,
+                          *guard);
   result.prepare_seconds = seconds_since(started) - result.run_seconds;
   return result;
 }

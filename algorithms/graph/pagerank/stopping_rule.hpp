@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <lockstep/graph/pagerank.hpp>
+#include <lockstep/recovery.hpp>
 
 namespace lockstep::graph {
 
@@ -20,6 +21,8 @@ class stopping_rule {
   void record(double total_change, std::size_t moving) noexcept;
 
   bool met() const noexcept { return met_; }
+
+  void keep_in(kept_state& state) { state.keep("bound on the change", change_bound_); }
 
  private:
   double damping_;

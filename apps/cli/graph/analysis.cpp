@@ -1,7 +1,9 @@
 #include "analysis.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -35,6 +37,7 @@ std::vector<flag> analysis_flags::flags(std::vector<flag> own, std::string_view 
         fmt::format("A repeated edge weighs the sum or the min (default {})",
                     lengths ? "min" : "sum")));
   }
+  if (!step.empty()) std::ranges::move(checkpoints.flags(step), std::back_inserter(all));
   if (!best.empty()) {
     all.push_back(count_flag("--top", top, 0, any_count,
                              fmt::format("Show the N {} (default {})", best, top)));
@@ -56,6 +59,7 @@ analysis::analysis(const shared_flags& shared, const analysis_flags& flags)
       flags_(flags),
       output_(open_output()),
       rt_(shared.runtime_options()),
+      guard_(rt_, flags.checkpoints.options()),
       graph_(read_graph()) {
   if (flags.weighted && flags.weights == weights_are::unused) {
     warn("--weighted has no effect on this algorithm");

@@ -12,6 +12,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <lockstep/recovery.hpp>
+
+#include "checkpoint_flags.hpp"
 #include "command.hpp"
 #include "graph_input.hpp"
 #include "output_file.hpp"
@@ -38,6 +41,8 @@ struct analysis_flags {
   std::optional<std::string> output;
   std::optional<table_style> style;
   bool labels = false;
+  checkpoint_flags checkpoints;
+  std::string_view step;  ///< What lies between two checkpoints. Empty if there can be none.
 
   /// The flags that fill this in, around a command's own. `value` is what the command finds for
   /// each vertex and `best` what it lists; they are empty if there is no such thing.
@@ -62,10 +67,11 @@ struct findings {
 /// One run of a subcommand.
 class analysis {
  public:
-  /// Checks that the output can be written, and then reads the graph.
+  /// Checks that the output and the checkpoints can be written, and then reads the graph.
   analysis(const shared_flags& shared, const analysis_flags& flags);
 
   runtime& rt() { return rt_; }
+  recovery* guard() { return &guard_; }
   const graph::csr_graph& graph() const { return graph_; }
   /// Unset for a generated graph.
   const std::optional<graph::file_facts>& file() const { return file_; }
@@ -78,7 +84,8 @@ class analysis {
   auto run(std::string_view activity, Work work) {
     const progress_note note(activity);
     const auto start = clock::now();
-    auto result = work();
+    decltype(work()) result{};
+    flags_.checkpoints.run(guard_, flags_.step, [&] { result = work(); });
     run_seconds_ = std::chrono::duration<double>(clock::now() - start).count();
     return result;
   }
@@ -104,6 +111,7 @@ class analysis {
   const analysis_flags& flags_;
   std::optional<output_file> output_;
   runtime rt_;
+  recovery guard_;
   std::optional<graph::file_facts> file_;
   double load_seconds_ = 0;
   double run_seconds_ = 0;

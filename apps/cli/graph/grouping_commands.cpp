@@ -49,8 +49,10 @@ void run_wcc(const shared_flags& shared, const analysis_flags& flags) {
 
 void run_cdlp(const shared_flags& shared, const cdlp_flags& flags) {
   analysis job(shared, flags);
+  graph::cdlp_options options = flags.options;
+  options.guard = job.guard();
   const auto result =
-      job.run("Propagating", [&] { return graph::cdlp(job.rt(), job.graph(), flags.options); });
+      job.run("Propagating", [&] { return graph::cdlp(job.rt(), job.graph(), options); });
   report_groups(
       job, flags, "community", result.labels,
       {.headline = fmt::format(
@@ -69,9 +71,11 @@ command community_command(const std::string& name, const std::string& title,
                           const std::string& purpose, community_finder find) {
   const auto flags = std::make_shared<community_flags>();
   flags->weights = weights_are::optional;
+  flags->step = "level";
   const auto run = [=](const shared_flags& shared) {
     analysis job(shared, *flags);
     graph::community_options options = flags->options;
+    options.guard = job.guard();
     options.seed = shared.seed.value_or(0);
     const auto result = job.run("Grouping", [&] { return find(job.rt(), job.graph(), options); });
     report_groups(job, *flags, "community", result.labels,
@@ -107,6 +111,7 @@ command wcc_command() {
 
 command cdlp_command() {
   const auto flags = std::make_shared<cdlp_flags>();
+  flags->step = "superstep";
   const flag iterations =
       count_flag("--iterations", flags->options.iterations, 0, any_count,
                  fmt::format("Run up to N supersteps (default {})", flags->options.iterations));

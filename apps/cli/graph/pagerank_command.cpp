@@ -84,6 +84,7 @@ void run_pagerank(const shared_flags& shared, const pagerank_flags& flags) {
   graph::check(options);
 
   analysis job(shared, flags);
+  options.guard = job.guard();
   for (const std::string& name : flags.sources) options.sources.push_back({job.source(name)});
   flags.double_precision ? rank_vertices<double>(job, flags, options)
                          : rank_vertices<float>(job, flags, options);
@@ -94,6 +95,7 @@ void run_pagerank(const shared_flags& shared, const pagerank_flags& flags) {
 command pagerank_command() {
   const auto flags = std::make_shared<pagerank_flags>();
   flags->weights = weights_are::optional;
+  flags->step = "superstep";
   graph::pagerank_options& options = flags->options;
   const std::vector<flag> own = {
       {"--source", "NAME", "Jump to this vertex alone; repeat the flag for several",

@@ -4,6 +4,7 @@
 
 #include <lockstep/graph/csr_graph.hpp>
 #include <lockstep/numa_array.hpp>
+#include <lockstep/recovery_options.hpp>
 #include <lockstep/runtime.hpp>
 
 namespace lockstep::graph {
@@ -11,6 +12,10 @@ namespace lockstep::graph {
 struct cdlp_options {
   /// The result is that of this many rounds. Fewer are run if one changes no label.
   std::size_t iterations = 10;
+
+  /// Takes snapshots and checkpoints between rounds, and resumes from them. It serves one call,
+  /// which registers its own state. If it is stopped, the result is that of the work so far.
+  recovery* guard = nullptr;
 };
 
 struct cdlp_result {
@@ -26,7 +31,7 @@ struct cdlp_result {
 /// self-loop makes a vertex its own neighbour, and weights are ignored.
 ///
 /// The result is the same for any number of workers. Any thread may call this. It throws only if
-/// memory runs out.
+/// memory runs out, or as its `guard` does.
 cdlp_result cdlp(runtime& rt, const csr_graph& graph, const cdlp_options& options = {});
 
 }  // namespace lockstep::graph

@@ -9,6 +9,7 @@
 
 #include <lockstep/graph/csr_graph.hpp>
 #include <lockstep/numa_array.hpp>
+#include <lockstep/recovery_options.hpp>
 #include <lockstep/runtime.hpp>
 
 namespace lockstep::graph {
@@ -24,6 +25,10 @@ struct community_options {
   /// sooner once one moves nothing. If unset, 1 for Louvain and 2 for Leiden, or 10 on a small
   /// graph.
   std::optional<std::size_t> iterations = {};
+
+  /// Takes snapshots and checkpoints between levels, and resumes from them. It serves one call,
+  /// which registers its own state. If it is stopped, the result is that of the work so far.
+  recovery* guard = nullptr;
 };
 
 struct community_result {

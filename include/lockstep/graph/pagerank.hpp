@@ -7,6 +7,7 @@
 #include <lockstep/device.hpp>
 #include <lockstep/graph/csr_graph.hpp>
 #include <lockstep/numa_array.hpp>
+#include <lockstep/recovery_options.hpp>
 #include <lockstep/runtime.hpp>
 
 namespace lockstep::graph {
@@ -38,6 +39,10 @@ struct pagerank_options {
   /// Divides the graph among these and runs the supersteps there, not on the runtime's workers.
   /// Devices take neither `sources` nor a graph whose weights differ.
   std::vector<device> devices = {};
+
+  /// Takes snapshots and checkpoints between supersteps, and resumes from them. It serves one call,
+  /// which registers its own state. If it is stopped, the result is that of the work so far.
+  recovery* guard = nullptr;
 };
 
 /// Throws what `pagerank` would for these options, so that it can be known before a graph is

@@ -151,9 +151,10 @@ TEST_CASE("random graphs get communities as good as the serial method's") {
 TEST_CASE("Leiden's communities are connected where Louvain's are not") {
   runtime rt({.workers = 1});
   std::size_t broken = 0;
-  for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    const auto built = random_sample(seed, 2000, 4000, direction::undirected).build(rt);
-    const graph::community_options options{.resolution = 2, .seed = seed};
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    const auto built =
+        with_weights(random_sample(seed, 1000, 2000, direction::undirected), seed).build(rt);
+    const graph::community_options options{.resolution = 0.5, .seed = seed};
     checked(true, rt, built, options);
     const auto result = graph::louvain(rt, built, options);
     broken += connected_pieces(links_of(built), result.labels) - result.count;

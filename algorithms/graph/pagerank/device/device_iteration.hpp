@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include <lockstep/device.hpp>
@@ -27,6 +28,10 @@ class device_iteration {
 
   /// Adds the nodes that apply `rule`, as it is at each run, and returns the one with the totals.
   value_node<totals<double>> add_round(superstep& step, const update_rule<Real>& rule);
+
+  void keep_in(kept_state& state) {
+    for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i].keep_in(state, std::to_string(i));
+  }
 
   numa_array<Real> take_ranks(runtime& rt);
 

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <lockstep/device_buffer.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/recovery.hpp>
 #include <lockstep/runtime.hpp>
 #include <lockstep/stream.hpp>
 
@@ -39,6 +41,11 @@ class resident_part {
 
   /// Ends a superstep whose work has finished, and returns the part's totals.
   exact_totals advance();
+
+  void keep_in(kept_state& state, const std::string& name) {
+    state.keep("ranks of part " + name, ranks_);
+    state.keep("shares of part " + name, shares_);
+  }
 
   /// Writes the ranks of the part's vertices, and leaves the others.
   void download(runtime& rt, const device_schedule& schedule, std::span<Real> by_vertex) const;
