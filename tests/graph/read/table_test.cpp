@@ -46,6 +46,49 @@ TEST_CASE("titles above a header are skipped aloud") {
   check_reads({{"Friends\nwho,whom\na,b\n", "a>b", "skipped as a title"}}, {.header = true});
 }
 
+TEST_CASE("tables read as pandas, R and Markdown write them") {
+  check_reads({
+      {",employee,manager\n0,a,b\n1,b,c\n", "a>b b>c"},
+      {",0,1\n0,7,8\n1,8,9\n", "7>8 8>9"},
+      {"\"\",\"V1\",\"V2\"\n\"1\",\"a\",\"b\"\n\"2\",\"b\",\"c\"\n", "a>b b>c"},
+      {"\"from\" \"to\"\n\"1\" 7 8\n\"2\" 8 9\n", "7>8 8>9"},
+      {"\"V1\"\t\"V2\"\n\"1\"\t\"a\"\t\"b\"\n", "a>b"},
+      {"| from | to |\n|---|:--:|\n| a | b |\n", "a>b"},
+      {" who | whom \n-----+-----\n a | b\n b | c\n", "a>b b>c"},
+      {"date,payee,payer\n2024-01-01,b,a\n", "a>b"},
+  });
+  check_reads({{"\"from\" \"to\" \"weight\"\n\"1\" \"a\" \"b\" 5\n", "a>b:5"}}, needing_weights());
+  check_reads({{",from,to\n0,a,b\n", "a>b"}}, with_weights());
+  check_refuses({{",b,1\n1,c,2\n", 1, "expected two"},
+                 {",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", 1, "adjacency matrix"},
+                 {",0,1,2\n0,0,1,0\n1,1,0,1\n2,0,1,0\n", 1, "adjacency matrix"},
+                 {"(1, 2)\n(2, 3)\n", 1, "remove the brackets"}});
+  check_reads({{"(a) b,c\n", "(a) b>c"}, {"\"(a\",b)\n", "(a>b)"}});
+}
+
+TEST_CASE("a table that may have been misread says so") {
+  const std::string calls = "id,who,whom\n1,a,b\n2,b,c\n3,c,a\n";
+  const std::string friends = "person,friend\na,b\nb,c\nc,d\n";
+  check_reads({
+      {calls, "1>a 2>b 3>c", "line 1: edges were read from 'id' to 'who'; pass --from-column"},
+      {friends, "a>b b>c c>d person>friend", "line 1: 'person' and 'friend' were read as vertices"},
+      {"a,b\nb,c\nc,d\nx,y\n", "a>b b>c c>d x>y"},
+      {"from,to\na,b\n#\u65e5,b\n#c,d\n", "a>b", "line 3: '#\u65e5,b' was skipped as a comment"},
+      {"from,to\na,b\n#c,d\n#e,f\n", "a>b", "2 such rows were skipped"},
+  });
+  check_reads({{calls, "a>b b>c c>a"}}, {.from_column = "who", .to_column = "whom"});
+  check_reads({{friends, "a>b b>c c>d person>friend"}}, {.header = false});
+}
+
+TEST_CASE("what stands between two names can be passed over") {
+  check_reads({{"a -> b\n", "a>b"}, {"a binds b\n", "a>b"}}, {.to_column = "3"});
+  runtime rt({.workers = 1});
+  const scratch_folder folder;
+  const auto file = folder.write("net.sif", "a\tpp\tb\n");
+  CHECK_THAT(read_path(rt, file, {}).refusal, says("--to-column 3"));
+  CHECK(read_path(rt, file, {.to_column = "3"}).edges == "a>b");
+}
+
 TEST_CASE("columns are picked by name or by number") {
   const std::string table = "km,Home,min,Work\n1,a,2,b\n";
   check_reads({{table, "a>b:2"}, {"Trips\n" + table, "a>b:2", "title"}},

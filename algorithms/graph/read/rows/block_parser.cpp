@@ -133,8 +133,9 @@ bool block_parser::skip_line(std::string_view text) {
     return true;
   }
   if (!is_comment(text) || hidden_breaks_in(text) > 0) return false;
-  if (text.size() > 1 && text.front() == '#' && text[1] > '/' && !report_.edge_like_comment &&
-      !fields_.split(text, layout_->separator) && fields_.size() == layout_->columns) {
+  if (text.size() > 1 && text.front() == '#' && static_cast<unsigned char>(text[1]) > '/' &&
+      !fields_.split(text, layout_->separator) && fields_.size() == layout_->columns &&
+      report_.edge_like_comments++ == 0) {
     report_.edge_like_comment = {
         report_.lines,
         cited(text) +

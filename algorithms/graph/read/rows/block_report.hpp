@@ -31,6 +31,7 @@ struct block_report {
   std::optional<remark> missing_weight;
   std::optional<remark> other_direction;
   std::uint64_t rows_with_words = 0;
+  std::uint64_t edge_like_comments = 0;
 
   /// Extends this report by that of the lines which follow.
   void append(const block_report& next) {
@@ -45,6 +46,7 @@ struct block_report {
     lines += next.lines;
     edges += next.edges;
     rows_with_words += next.rows_with_words;
+    edge_like_comments += next.edge_like_comments;
     highest = std::max(highest, next.highest);
     ends_mid_line = ends_mid_line || next.ends_mid_line;
     ends_in_quotes = next.ends_in_quotes;

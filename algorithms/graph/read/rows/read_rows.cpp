@@ -111,7 +111,11 @@ void voice_doubts(reading& in, const row_layout& layout, const block_report& bod
     voice(body.word_as_name);
   } else {
     voice(body.fraction_as_name);
-    voice(body.edge_like_comment);
+    std::optional<remark> skipped = body.edge_like_comment;
+    if (skipped && body.edge_like_comments > 1) {
+      skipped->text += " (" + std::to_string(body.edge_like_comments) + " such rows were skipped)";
+    }
+    voice(skipped);
   }
   voice(body.broken_name);
   voice(body.missing_weight);

@@ -23,7 +23,7 @@ std::optional<std::size_t> column_names::find(std::string_view name) const {
 }
 
 std::optional<column_pair> column_names::usual_ends() const {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 11> usual = {{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 17> usual = {{
       {"source", "target"},
       {"source", "destination"},
       {"source", "dest"},
@@ -35,6 +35,12 @@ std::optional<column_pair> column_names::usual_ends() const {
       {"src", "target"},
       {"origin", "destination"},
       {"start", "end"},
+      {"sender", "recipient"},
+      {"sender", "receiver"},
+      {"caller", "callee"},
+      {"payer", "payee"},
+      {"follower", "followee"},
+      {"citing", "cited"},
   }};
   std::vector<std::string> words(size());
   for (std::size_t i = 0; i < words.size(); ++i) words[i] = column_word(names_[i]);

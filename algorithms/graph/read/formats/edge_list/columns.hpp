@@ -22,6 +22,9 @@ class column_names {
   column_names() = default;
   explicit column_names(const row& fields);
 
+  /// Makes room for a first column that the header does not mention.
+  void prepend_unnamed() { names_.emplace(names_.begin()); }
+
   std::size_t size() const { return names_.size(); }
   /// Empty past the last.
   std::string_view operator[](std::size_t i) const;
@@ -46,6 +49,13 @@ std::size_t chosen_column(const column_names& names, std::size_t columns, const 
 
 /// How many of the first rows are not edges. The last of those names the columns.
 std::size_t count_header_rows(reading& in, sampled_rows rows, char separator);
+
+/// Whether the first row is a header as R's `write.table` writes it, above rows that each start
+/// with their number, for which it has no name.
+bool omits_row_numbers(sampled_rows rows, char separator);
+
+/// Whether a row is the line that Markdown and database shells draw under a header.
+bool is_rule(std::string_view row);
 
 /// Fills in the layout's weights, given its other columns.
 void find_weights(reading& in, const column_names& names, sampled_rows edges, row_layout& layout);

@@ -2,6 +2,7 @@
 // from its first lines, and every guess that could lose data leaves a warning.
 
 #include <algorithm>
+#include <array>
 
 #include "../../rows/read_rows.hpp"
 #include "../../text/words.hpp"
@@ -89,11 +90,30 @@ char find_separator(sampled_rows rows) {
 }
 
 void check_first_edge(reading& in, const file_head::line& line, const row& fields, char separator) {
+  const auto opens = [&](char open, char close) {
+    return fields[0].starts_with(open) && fields[0].find(close) == std::string_view::npos &&
+           line.text.find(close) != std::string_view::npos && !line.text.starts_with('"');
+  };
+  if (opens('(', ')') || opens('[', ']')) {
+    throw load_error(
+        "remove the brackets round each edge, or put double quotes round a name that "
+        "starts with one",
+        line.number);
+  }
+  // The rest is about which columns are the ends.
+  if (in.options().from_column || in.options().to_column) return;
+  if (extension_of(in.file()) == ".sif") {
+    throw load_error(
+        "a SIF file has a relation between the two names; pass --to-column 3 if "
+        "each line has one edge",
+        line.number);
+  }
   if (fields[0].ends_with(':') && to_integer(fields[0].substr(0, fields[0].size() - 1))) {
     throw load_error("this looks like an adjacency list; put one edge on each line", line.number);
   }
   if (fields[1] == "->" || fields[1] == "--" || fields[1] == "=>") {
-    throw load_error("remove the " + cited(fields[1]) + " between the two names of each edge",
+    throw load_error("remove the " + cited(fields[1]) +
+                         " between the two names of each edge, or pass --to-column 3",
                      line.number);
   }
   if (separator == row::tabs_or_spaces && fields.split_at_spaces() && fields.size() > 2 &&
@@ -115,7 +135,15 @@ column_names names_in_comment(reading& in, const row_layout& layout) {
   return {};
 }
 
-void find_ends(const load_options& options, const column_names& names, row_layout& layout) {
+/// Tables often open with a key or a date, which are seldom what the edges join.
+bool seldom_names_vertices(std::string_view name) {
+  constexpr std::array<std::string_view, 10> words{
+      "id", "index", "key", "row", "unnamed: 0", "date", "time", "datetime", "timestamp", "year"};
+  return std::ranges::count(words, lower_case(name)) > 0;
+}
+
+void find_ends(reading& in, const column_names& names, row_layout& layout) {
+  const load_options& options = in.options();
   auto [from, to] = names.usual_ends().value_or(column_pair(0, 1));
   // An unnamed first column numbers the rows, as pandas writes it.
   if (from == 0 && names.size() > 2 && names[0].empty()) std::tie(from, to) = column_pair(1, 2);
@@ -129,6 +157,14 @@ void find_ends(const load_options& options, const column_names& names, row_layou
   layout.to_column = chosen_to.value_or(chosen_from == to ? from : to);
   if (layout.from_column == layout.to_column) {
     throw load_error("--from-column and --to-column must be different columns", 0);
+  }
+  const std::string_view tail = names[layout.from_column];
+  const std::string_view head = names[layout.to_column];
+  if (names.size() > 2 && ((!chosen_from && seldom_names_vertices(tail)) ||
+                           (!chosen_to && seldom_names_vertices(head)))) {
+    in.warn({layout.preamble_lines,
+             "edges were read from " + cited(tail) + " to " + cited(head) +
+                 "; pass --from-column and --to-column to say which columns hold their ends"});
   }
 }
 
@@ -155,6 +191,27 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> possible_counts(const fil
   return {{*vertices, *edges}};
 }
 
+/// The ends of the first edge, if they are words that might name columns instead.
+std::vector<std::string> possible_header(reading& in, const row_layout& layout) {
+  row fields;
+  if (!layout.header.empty() || in.options().header || !layout.delimited ||
+      fields.split(in.head().first_row().raw, layout.separator)) {
+    return {};
+  }
+  std::vector<std::string> ends{std::string(fields[layout.from_column]),
+                                std::string(fields[layout.to_column])};
+  if (std::ranges::any_of(ends[0] + ends[1], is_digit)) return {};
+  return ends;
+}
+
+/// Whether these are the names of vertices that have just one edge each.
+bool are_leaves(const csr_graph& graph, std::span<const std::string> names) {
+  return !names.empty() && std::ranges::all_of(names, [&](const std::string& name) {
+    const std::optional<vertex> v = graph.find(name);
+    return v && graph.out().degree(*v) + (graph.directed() ? graph.in().degree(*v) : 0) == 1;
+  });
+}
+
 }  // namespace
 
 row_layout edge_list_layout(reading& in) {
@@ -171,9 +228,11 @@ row_layout edge_list_layout(reading& in) {
   if (const std::size_t skipped = count_header_rows(in, rows, layout.separator)) {
     const file_head::line& header = rows[skipped - 1];
     if (!fields.split(header.raw, layout.separator)) names = column_names(fields);
+    if (omits_row_numbers(rows.subspan(skipped - 1), layout.separator)) names.prepend_unnamed();
     layout.header = header.text;
-    layout.start_after(header);
-    rows = rows.subspan(skipped);
+    const bool ruled = skipped < rows.size() && is_rule(rows[skipped].text);
+    layout.start_after(ruled ? rows[skipped] : header);
+    rows = rows.subspan(ruled ? skipped + 1 : skipped);
   } else {
     layout.preamble_bytes = rows.front().start;
     layout.preamble_lines = rows.front().number - 1;
@@ -188,7 +247,7 @@ row_layout edge_list_layout(reading& in) {
   if (layout.header.empty()) names = names_in_comment(in, layout);
   if (names.usual_ends() || names.answer(options)) layout.columns = names.size();
 
-  find_ends(options, names, layout);
+  find_ends(in, names, layout);
   if (!options.direction) find_direction(names, rows, layout);
   if (!rows.empty()) find_weights(in, names, rows, layout);
   return layout;
@@ -198,6 +257,7 @@ csr_graph read_edge_list(reading& in) {
   if (in.input().plain() == nullptr || has_quoted_breaks(in.head().text)) in.allow_quoted_breaks();
   const row_layout layout = edge_list_layout(in);
   const auto counts = possible_counts(in.head().first_row(), layout);
+  const std::vector<std::string> first_ends = possible_header(in, layout);
 
   parsed_edges edges(in);
   const block_report body = read_rows(in, layout, edges);
@@ -213,6 +273,12 @@ csr_graph read_edge_list(reading& in) {
     in.warn({layout.preamble_lines + 1,
              "this row was read as an edge, but may count the vertices and the edges; "
              "if it does, pass --header"});
+  }
+  if (body.edges > 3 && are_leaves(graph, first_ends)) {
+    in.warn({layout.preamble_lines + 1,
+             cited(first_ends[0]) + " and " + cited(first_ends[1]) +
+                 " were read as vertices, but are in no other row; if they name the columns, "
+                 "pass --header"});
   }
   return graph;
 }

@@ -10,6 +10,8 @@ namespace lockstep::graph::readers {
 namespace {
 
 constexpr std::size_t most_titles = 8;
+// Each one costs a pass over the sampled rows.
+constexpr std::size_t most_examined_columns = 16;
 
 class header_search {
  public:
@@ -30,12 +32,16 @@ class header_search {
     }
     std::size_t first = 0;
     while (first + 1 < candidates && is_title(first)) ++first;
-    if (options_.header) return header_at(first);
+    if (is_above_its_own_names(first)) {
+      throw load_error("this looks like an adjacency matrix; put one edge on each line",
+                       rows_[first].number);
+    }
+    if (options_.header || is_marked_as_header(first)) return header_at(first);
 
     for (std::size_t i = first; i < candidates && is_words(i); ++i) {
-      const bool unlike_the_rest =
-          i == first ? is_above_numbers(i) || is_above_weights(i) || is_numbered_pair(i)
-                     : rows_.size() > 2 * i && is_above_numbers(i);
+      const bool unlike_the_rest = i == first ? is_above_numbers(i) || is_above_weights(i) ||
+                                                    is_above_figures(i) || is_numbered_pair(i)
+                                              : rows_.size() > 2 * i && is_above_numbers(i);
       if (!unlike_the_rest) continue;
       in_.warn(
           {rows_[i].number,
@@ -109,6 +115,44 @@ class header_search {
            holds_below(i, [&] { return is_weight(fields_[column]); });
   }
 
+  /// Some column has a word here, and below it only what starts with a digit, as ids and dates do.
+  bool is_above_figures(std::size_t i) {
+    constexpr std::size_t least_rows = 3;  // Fewer may agree by chance.
+    if (rows_.size() <= i + least_rows || !split(i)) return false;
+    const column_names names(fields_);
+    for (std::size_t column = 0; column < std::min(names.size(), most_examined_columns); ++column) {
+      const std::string_view name = names[column];
+      if (name.empty() || is_weight(name) || std::ranges::any_of(name, is_digit)) continue;
+      const auto is_figure = [&] {
+        return !fields_[column].empty() && is_digit(fields_[column][0]);
+      };
+      if (holds_below(i, is_figure)) return true;
+    }
+    return false;
+  }
+
+  /// What programs write and no edge looks like: a rule below, or no name for the rows' numbers.
+  bool is_marked_as_header(std::size_t i) {
+    if (i + 1 >= rows_.size()) return false;
+    if (is_rule(rows_[i + 1].text) || omits_row_numbers(rows_.subspan(i), separator_)) return true;
+    if (from_ != 0 || !split(i) || !fields_[0].empty() || fields_[1].empty() ||
+        fields_[2].empty()) {
+      return false;
+    }
+    // pandas numbers the columns that have no names.
+    const bool are_names = (!is_number(fields_[1]) && !is_number(fields_[2])) ||
+                           (fields_[1] == "0" && fields_[2] == "1");
+    return are_names && holds_below(i, [&] { return to_integer(fields_[0]).has_value(); });
+  }
+
+  /// An empty corner, and then a name for each row below, in the same order.
+  bool is_above_its_own_names(std::size_t i) {
+    if (!split(i) || fields_.size() < 4 || !fields_[0].empty()) return false;
+    const column_names names(fields_);
+    std::size_t column = 0;
+    return rows_.size() > i + 3 && holds_below(i, [&] { return fields_[0] == names[++column]; });
+  }
+
   /// "node1 node2" or "geneA geneB", above names that are not like them.
   bool is_numbered_pair(std::size_t i) {
     if (!split(i) || fields_[from_].size() < 3) return false;
@@ -133,6 +177,23 @@ class header_search {
 };
 
 }  // namespace
+
+bool omits_row_numbers(sampled_rows rows, char separator) {
+  row fields;
+  if (rows.size() < 2 || !rows[0].text.starts_with('"') || !rows[1].text.starts_with("\"1\"") ||
+      fields.split(rows[0].raw, separator) || fields.size() < 2 || is_number(fields[0])) {
+    return false;
+  }
+  const std::size_t named = fields.size();
+  return std::ranges::all_of(rows.subspan(1), [&](const file_head::line& line) {
+    return !fields.split(line.raw, separator) && fields.size() == named + 1;
+  });
+}
+
+bool is_rule(std::string_view row) {
+  return row.find("---") != std::string_view::npos &&
+         row.find_first_not_of("-+|: ") == std::string_view::npos;
+}
 
 std::size_t count_header_rows(reading& in, sampled_rows rows, char separator) {
   return header_search(in, rows, separator).run();

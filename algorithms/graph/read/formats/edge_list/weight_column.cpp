@@ -106,7 +106,8 @@ class weight_search {
     std::vector<std::size_t> measures;
     std::string others;
     for (std::size_t column = 0; column < std::min(names_.size(), cells_.size()); ++column) {
-      if (is_end(column) || cells(column).empty()) continue;
+      const bool numbers_the_rows = column == 0 && names_[0].empty();
+      if (is_end(column) || numbers_the_rows || cells(column).empty()) continue;
       if (others.size() < 200) others += (others.empty() ? "" : ", ") + cited(names_[column]);
       if (!holds_numbers(column) || names_a_time_or_key(names_[column])) continue;
       const std::string word = column_word(names_[column]);
