@@ -104,6 +104,12 @@ TEST_CASE_METHOD(two_triangles, "info describes the file") {
   CHECK(found["top"][0]["vertex"] == "c");
 }
 
+TEST_CASE_METHOD(two_triangles, "CSV claims to be UTF-8 only if its names are") {
+  write("latin.csv", "from;to\nK\xf6ln;Caf\xe9\n");
+  CHECK(values("lcc latin.csv --output-format csv") == "vertex,lcc\nCaf\xe9,0\nK\xf6ln,0\n");
+  CHECK(values("lcc g.txt --output-format csv").starts_with("vertex,"));
+}
+
 TEST_CASE_METHOD(two_triangles, "names stay text in CSV, and in one field of TSV") {
   write("names.csv",
         "source,target\n12,007\n=1+1,SEPT2\n\"a,\"\"b\"\"\",Zoë\n\"two\tparts\",-3\n"
@@ -138,6 +144,13 @@ TEST_CASE_METHOD(two_triangles, "every answer is the same from any file and on a
     CHECK((values(algorithm + " k.mtx --workers 3") == expected));
     CHECK((values(algorithm + " copy.lsg --workers 8") == expected));
   }
+}
+
+TEST_CASE_METHOD(two_triangles, "convert takes a recipe in place of its input") {
+  REQUIRE(graph("convert --generate grid:3 grid.lsg").status == 0);
+  CHECK(report("info grid.lsg")["edges"] == 12);
+  CHECK(graph("convert --generate grid:3 g.txt both.lsg").status == 2);
+  CHECK(graph("convert --generate grid:3 g.txt").status == 2);
 }
 
 TEST_CASE_METHOD(two_triangles, "a converted file serves sums and shortest paths alike") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -95,6 +96,11 @@ command convert_command() {
   const auto flags = std::make_shared<writing_flags>();
   flags->weights = weights_are::kept;
   const auto run = [flags](const shared_flags& shared) {
+    graph_input& input = flags->input;
+    if (input.recipe && input.file) {
+      if (flags->output) throw usage_error("name a graph FILE or --generate one, but not both");
+      flags->output = std::exchange(input.file, std::nullopt);
+    }
     if (!flags->output) throw usage_error("name the file to write, such as graph.lsg");
     const std::string extension = extension_of(*flags->output);
     if (promises_text(extension) || promises_other_format(extension)) {
@@ -103,10 +109,13 @@ command convert_command() {
     }
     run_writer(shared, *flags, false);
   };
+  // With --generate, a lone argument is the output.
+  std::vector<flag> all = flags->flags({}, "", "");
+  std::ranges::find(all, "--generate", &flag::name)->excluded.clear();
   return {.name = "convert",
           .purpose = "Save a graph in a binary format that opens at once",
           .example = "lockstep graph convert edges.txt.gz edges.lsg --undirected",
-          .flags = flags->with_output(flags->flags({}, "", ""), "The file to write"),
+          .flags = flags->with_output(std::move(all), "The file to write"),
           .run = run};
 }
 
