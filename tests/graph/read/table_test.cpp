@@ -25,8 +25,8 @@ TEST_CASE("a table reads the same however it was saved") {
            ",source,target,weight\n0,1,2,0.5\n1,2,3,1200\n",
            "\tsource\ttarget\tweight\n0\t1\t2\t0.5\n1\t2\t3\t1200\n",
            "from\tto\tnote\tweight\tmore\n1\t2\t\t0.5\t9\n2\t3\tx y\t1200\t",
-           "from,to,\"a\nnote\",weight\n1,2,\"x\r\n8,9,\"\"y\"\"\",0.5\n# it's 5, \"\n2,3,5\" "
-           "nail,1200\n",
+           ("from,to,\"a\nnote\",weight\n1,2,\"x\r\n8,9,\"\"y\"\"\",0.5\n# it's 5, \"\n"
+            "2,3,5\" nail,1200\n"),
            "1 2 0.25\n2 3 1200\n1 2 0.25\n",
        }) {
     files.push_back({text, "1>2:0.5 2>3:1200"});

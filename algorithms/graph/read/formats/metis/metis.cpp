@@ -103,6 +103,7 @@ class list_parser {
 
   /// Requires a word in a block, which may be read past its end.
   static std::optional<std::uint64_t> whole_number(std::string_view word) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it reads eight bytes regardless
     const number_pairs::digit_run digits(word.data());
     return digits.length() == word.size() ? digits.value() : to_integer(word);
   }
