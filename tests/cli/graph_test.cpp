@@ -128,7 +128,7 @@ TEST_CASE_METHOD(two_triangles, "names stay text in CSV, and in one field of TSV
 TEST_CASE_METHOD(two_triangles, "every answer is the same from any file and on any workers") {
   const std::string recipe = "kron:11 --seed 3 --weighted ";
   for (const std::string file : {"k.mtx", "k.lsg", "k.txt", "k.csv"}) {
-    REQUIRE(graph("generate " + recipe + file).status == 0);
+    REQUIRE(graph(("generate " + recipe).append(file)).status == 0);
   }
   // An edge list leaves out the vertices that have no edge.
   const auto edges = report("info --generate " + recipe)["edges"];
@@ -186,7 +186,7 @@ TEST_CASE_METHOD(two_triangles, "files are not written under misleading names") 
 TEST_CASE_METHOD(two_triangles, "the iterative subcommands take checkpoints and resume") {
   for (const std::string name : {"pagerank", "cdlp", "louvain", "leiden"}) {
     const std::string job = name + " --generate grid:20 ";
-    const std::string kept = job + "--checkpoint-every 2 --checkpoint " + name;
+    const std::string kept = (job + "--checkpoint-every 2 --checkpoint ").append(name);
     const std::string expected = values(job);
     CHECK(values(kept + " --resume") == expected);
     CHECK(graph(kept).status == 1);
