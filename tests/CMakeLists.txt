@@ -56,6 +56,9 @@ endif()
 if(TARGET lockstep::rl)
   add_subdirectory(rl)
 endif()
+if(TARGET lockstep::train)
+  add_subdirectory(train)
+endif()
 
 # The rest is serial or runs oneTBB's tasks, which ThreadSanitizer cannot follow into a oneTBB that
 # was built without it.

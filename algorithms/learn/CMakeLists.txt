@@ -1,6 +1,7 @@
 find_package(hwy 1.0 CONFIG REQUIRED)
 
 lockstep_library(lockstep_learn learn
+  digest.cpp
   initialise.cpp
   kernels/kernels.cpp
   layers.cpp
@@ -10,7 +11,8 @@ lockstep_library(lockstep_learn learn
   optimiser.cpp
   safetensors.cpp)
 target_include_directories(lockstep_learn PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
-target_include_directories(lockstep_learn SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
+target_include_directories(lockstep_learn SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h}
+                           ${LOCKSTEP_xxhash_h})
 target_link_libraries(lockstep_learn PRIVATE hwy::hwy)
 # It is only headers, so the installed package need not find it.
 target_link_libraries(lockstep_learn PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

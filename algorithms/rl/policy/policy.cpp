@@ -1,8 +1,7 @@
 #include <array>
 
+#include <lockstep/learn/detail/digest.hpp>
 #include <lockstep/rl/policy.hpp>
-
-#include "digest.hpp"
 
 namespace lockstep::rl {
 
@@ -13,7 +12,7 @@ learn::mlp_shape policy::critic_shape() const {
 }
 
 std::string policy::hash() const {
-  digest all;
+  learn::detail::digest all;
   all.add(actor);
   all.add(log_deviations);
   all.add(critic);

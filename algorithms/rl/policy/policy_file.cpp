@@ -7,10 +7,9 @@
 #include <map>
 
 #include <lockstep/error.hpp>
+#include <lockstep/learn/detail/digest.hpp>
 #include <lockstep/learn/safetensors.hpp>
 #include <lockstep/rl/policy.hpp>
-
-#include "digest.hpp"
 
 namespace lockstep::rl {
 namespace {
@@ -47,7 +46,7 @@ std::map<std::string, std::string> acting_metadata(const policy& learnt) {
 
 /// It is of the contents and not the bytes, so another program may lay the file out anew.
 std::string checksum(const policy& learnt) {
-  digest all;
+  learn::detail::digest all;
   all.add(learnt.hash());
   for (const auto& [key, value] : acting_metadata(learnt)) all.add(value);
   return all.hexadecimal();

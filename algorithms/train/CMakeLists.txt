@@ -1,0 +1,11 @@
+lockstep_library(lockstep_train train
+  dataset.cpp
+  evaluate.cpp
+  model.cpp
+  untrained.cpp)
+target_include_directories(lockstep_train PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(lockstep_train SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
+target_link_libraries(lockstep_train PUBLIC lockstep::learn)
+
+# Every operation rounds as written, whatever flags a parent project sets.
+target_compile_options(lockstep_train PRIVATE -ffp-contract=off -fno-fast-math)
