@@ -50,7 +50,7 @@ endif()
 add_library(faulty_environment MODULE faulty_environment.c)
 target_include_directories(faulty_environment PRIVATE ${PROJECT_SOURCE_DIR}/include)
 lockstep_warnings(faulty_environment)
-target_sources(test_cli PRIVATE rl_test.cpp)
+target_sources(test_cli PRIVATE checkpoint_test.cpp rl_test.cpp)
 target_compile_definitions(test_cli PRIVATE
   LOCKSTEP_FAULTY_ENVIRONMENT="$<TARGET_FILE:faulty_environment>"
   LOCKSTEP_STORED_RUN="${CMAKE_CURRENT_SOURCE_DIR}/version1")

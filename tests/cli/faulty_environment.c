@@ -1,5 +1,5 @@
 /* A task that pays for choosing 1. In the process's step number FAULT_AT, what FAULT names goes
- * wrong. It is for one worker. */
+ * wrong. It is for one worker, and can be saved if SAVES is set. */
 #define _POSIX_C_SOURCE 200809L
 
 #include <math.h>
@@ -47,20 +47,36 @@ static const char* step(void* instance, const lockstep_rl_action* actions, size_
   return NULL;
 }
 
+static const char* save(void* instance, const void** bytes, size_t* size) {
+  *bytes = instance;
+  *size = 0;
+  return NULL;
+}
+
+static const char* restore(void* instance, const void* bytes, size_t size) {
+  (void)instance;
+  (void)bytes;
+  return size == 0 ? NULL : "it has no state";
+}
+
 const lockstep_rl_environment* lockstep_rl_entry(void) {
-  static const lockstep_rl_environment table = {.version = LOCKSTEP_RL_VERSION,
-                                                .observations = 1,
-                                                .choices = 2,
-                                                .time_limit = 4,
-                                                .create = create,
-                                                .destroy = free,
-                                                .reset = reset,
-                                                .step = step};
+  static lockstep_rl_environment table = {.version = LOCKSTEP_RL_VERSION,
+                                          .observations = 1,
+                                          .choices = 2,
+                                          .time_limit = 4,
+                                          .create = create,
+                                          .destroy = free,
+                                          .reset = reset,
+                                          .step = step};
   const char* const what = getenv("FAULT");    /* NOLINT(concurrency-mt-unsafe) */
   const char* const when = getenv("FAULT_AT"); /* NOLINT(concurrency-mt-unsafe) */
   if (what != NULL && when != NULL) {
     fault = what;
     steps_to_fault = strtol(when, NULL, 10);
+  }
+  if (getenv("SAVES") != NULL) { /* NOLINT(concurrency-mt-unsafe) */
+    table.save = save;
+    table.restore = restore;
   }
   return &table;
 }

@@ -4,11 +4,13 @@ target_sources(lockstep_rl PRIVATE
   actor_critic.cpp
   collector.cpp
   crew.cpp
+  dependencies.cpp
   evaluation.cpp
   learner.cpp
   objective.cpp
   options.cpp
   pulses.cpp
   roster.cpp
+  roster_state.cpp
   trainer.cpp
   trajectories.cpp)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -29,6 +30,21 @@ void action_sampler::use(std::span<const float> log_deviations) {
     deviations_[axis] = std::exp(log_deviations[axis]);
     log_volume_ += log_deviations[axis];
   }
+}
+
+void action_sampler::save(state_writer& out) const {
+  out.put(random_);
+  out.put(noise_);
+  out.put(has_noise_);
+  out.put(spare_normal_.value_or(std::numeric_limits<float>::quiet_NaN()));
+}
+
+void action_sampler::load(state_reader& in) {
+  in.get(random_);
+  in.get(std::span(noise_));
+  in.get(std::span(has_noise_));
+  const auto spare = in.get<float>();
+  spare_normal_ = std::isnan(spare) ? std::nullopt : std::optional(spare);
 }
 
 void action_sampler::draw(std::span<const float> outputs, std::span<const std::size_t> rows,

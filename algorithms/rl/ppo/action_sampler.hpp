@@ -5,6 +5,7 @@
 #include <span>
 
 #include <lockstep/rl/environment.hpp>
+#include <lockstep/state_stream.hpp>
 
 #include "ppo/aligned_vector.hpp"
 #include "ppo/sample_layout.hpp"
@@ -28,6 +29,10 @@ class action_sampler {
 
   /// The row's next entity starts with fresh noise.
   void forget(std::size_t row) noexcept { has_noise_[row] = 0; }
+
+  /// Between rollouts.
+  void save(state_writer& out) const;
+  void load(state_reader& in);
 
  private:
   void choose(std::span<const float> logits, std::span<const std::size_t> rows, float* samples,

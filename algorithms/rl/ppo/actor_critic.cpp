@@ -45,4 +45,25 @@ void actor_critic::copy_to(policy& snapshot) const {
   snapshot.returns = returns;
 }
 
+void actor_critic::save(state_writer& out) const {
+  out.put(parameters);
+  for (const learn::normaliser* seen : {&observations, &returns}) {
+    out.put(seen->count());
+    out.put(seen->mean());
+    out.put(seen->variance());
+  }
+}
+
+void actor_critic::load(state_reader& in) {
+  in.get(std::span(parameters));
+  for (learn::normaliser* seen : {&observations, &returns}) {
+    const auto count = in.get<std::uint64_t>();
+    std::vector<double> mean(seen->mean().size());
+    std::vector<double> variance(mean.size());
+    in.get(std::span(mean));
+    in.get(std::span(variance));
+    *seen = learn::normaliser(count, mean, variance);
+  }
+}
+
 }  // namespace lockstep::rl::detail

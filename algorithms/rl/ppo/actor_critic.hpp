@@ -6,6 +6,7 @@
 #include <lockstep/range.hpp>
 #include <lockstep/rl/policy.hpp>
 #include <lockstep/rl/ppo_options.hpp>
+#include <lockstep/state_stream.hpp>
 
 #include "ppo/aligned_vector.hpp"
 
@@ -31,6 +32,9 @@ struct actor_critic {
 
   /// Allocates only the first time.
   void copy_to(policy& snapshot) const;
+
+  void save(state_writer& out) const;
+  void load(state_reader& in);
 
   rl::spaces spaces;
   learn::mlp_shape actor_shape;

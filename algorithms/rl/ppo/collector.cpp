@@ -15,7 +15,8 @@ constexpr std::size_t appraised_at_once = 64;
 }  // namespace
 
 collector::collector(const environment& world, const ppo_options& options,
-                     const actor_critic& model, std::size_t agent, std::uint64_t update)
+                     const actor_critic& model, std::size_t agent, std::uint64_t update,
+                     std::span<const std::byte> saved)
     : options_(options),
       model_(model),
       task_(world.spaces),
@@ -42,7 +43,31 @@ collector::collector(const environment& world, const ppo_options& options,
   live_rows_.reserve(rows_);
   result_.observations = learn::normaliser(task_.observations);
   result_.returns = learn::normaliser(1);
-  instances_->reset(random_stream(options.seed, purpose::instances, agent, update).bits(), state_);
+  if (saved.empty()) {
+    instances_->reset(random_stream(options.seed, purpose::instances, agent, update).bits(),
+                      state_);
+  } else {
+    state_reader in("agents", saved);
+    load(in);
+  }
+}
+
+// The actions count because a row that is not live keeps its last one.
+void collector::save(state_writer& out) const {
+  out.put(instances_->save(state_));
+  out.put(entities_);
+  out.put(actions_);
+  sampler_.save(out);
+}
+
+void collector::load(state_reader& in) {
+  instances_->restore(in.get<std::vector<std::byte>>(), state_);
+  in.get(std::span(entities_));
+  for (const entity& each : entities_) {
+    if (each.last_sample != entity::unborn) in.refuse("were saved in the middle of a rollout");
+  }
+  in.get(std::span(actions_));
+  sampler_.load(in);
 }
 
 std::size_t collector::bytes_per_sample(const spaces& task) noexcept {

@@ -28,9 +28,13 @@ struct experience {
 /// allocates.
 class collector {
  public:
-  /// The agent and the update in which it joined decide its randomness.
+  /// The agent and the update in which it joined decide its randomness, unless it goes on from
+  /// what another `saved`.
   collector(const environment& world, const ppo_options& options, const actor_critic& model,
-            std::size_t agent, std::uint64_t update);
+            std::size_t agent, std::uint64_t update, std::span<const std::byte> saved = {});
+
+  /// Between rollouts.
+  void save(state_writer& out) const;
 
   /// A rollout is one `begin`, up to `options.rollout` steps, and one `finish`. The steps throw
   /// `bad_number`, and whatever the environment does.
@@ -49,6 +53,7 @@ class collector {
     double total_return = 0;
   };
 
+  void load(state_reader& in);
   void observe();
   void record_outcomes(std::size_t first);
   void add_tail(std::size_t row, const std::vector<float>& observations);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include <lockstep/spawn.hpp>
 
@@ -20,12 +21,26 @@ constexpr auto time_slice = std::chrono::microseconds(40);
 
 }  // namespace
 
+void saved_agents::save(state_writer& out) const {
+  out.put(by_id.size());
+  for (const auto& [agent, bytes] : by_id) {
+    out.put(agent);
+    out.put(bytes);
+  }
+}
+
+void saved_agents::load(state_reader& in) {
+  by_id.clear();
+  for (auto count = in.get<std::size_t>(); count > 0; --count) in.get(by_id[in.get<std::size_t>()]);
+}
+
 crew::crew(const environment& world, const ppo_options& options, const actor_critic& model,
-           const layout& workers)
+           const layout& workers, saved_agents saved)
     : world_(world),
       options_(options),
       model_(model),
       meetings_({.layout = workers, .stall = {.timeout = std::chrono::seconds(0)}}),
+      resumed_(std::move(saved)),
       fibers_of_host_(workers.workers()) {
   for (std::size_t host = 0; host < workers.workers(); ++host) {
     hosts_.push_back(meetings_.join("worker " + std::to_string(host)));
@@ -34,6 +49,7 @@ crew::crew(const environment& world, const ppo_options& options, const actor_cri
 
 void crew::assign(const roster& agents, std::uint64_t update) {
   update_ = update;
+  is_saving_ = false;
   std::erase_if(seats_, [&](const auto& entry) {
     seat& own = *entry.second;
     own.is_dismissed = !agents.present().contains(own.agent);
@@ -52,7 +68,10 @@ void crew::assign(const roster& agents, std::uint64_t update) {
     const auto host = static_cast<std::size_t>(least_busy - fibers_of_host_.begin());
     newcomers_.push_back(std::make_shared<seat>(seat{agent, host, orders}));
     seats_.emplace(agent, newcomers_.back());
+    if (auto kept = resumed_.by_id.extract(agent))
+      newcomers_.back()->saved = std::move(kept.mapped());
   }
+  resumed_.by_id.clear();
 
   // The margin keeps a share such as 0.7 of 10 from rounding up to 8.
   const double needed = std::ceil(options_.quorum * static_cast<double>(seats_.size()) - 1e-9);
@@ -83,10 +102,8 @@ void crew::live(seat& own, dynamic_barrier::member& member) {
   std::optional<collector> work;
   for (member.arrive_and_wait(); !own.is_dismissed; member.arrive_and_wait()) {
     life.beat();
-    own.result = nullptr;
     try {
-      if (!work) work.emplace(world_, options_, model_, own.agent, update_);
-      roll_out(*work, own, member, life);
+      obey(work, own, member, life);
     } catch (const std::exception& thrown) {
       own.failure = thrown.what();
       own.has_met_bad_number = dynamic_cast<const bad_number*>(&thrown) != nullptr;
@@ -98,6 +115,23 @@ void crew::live(seat& own, dynamic_barrier::member& member) {
     member.arrive_and_wait();
   }
   life.beat();  // destroying the instances may hang too
+}
+
+void crew::obey(std::optional<collector>& work, seat& own, dynamic_barrier::member& member,
+                pulses::pulse& life) {
+  if (is_saving_) {
+    if (!work || own.result == nullptr) return;  // it has failed, and is about to be dismissed
+    state_writer out;
+    work->save(out);
+    own.saved.assign(out.bytes().begin(), out.bytes().end());
+    return;
+  }
+  own.result = nullptr;
+  if (!work) {
+    work.emplace(world_, options_, model_, own.agent, update_, own.saved);
+    own.saved = std::vector<std::byte>();
+  }
+  roll_out(*work, own, member, life);
 }
 
 void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
@@ -125,6 +159,9 @@ void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
 std::span<const experience* const> crew::take_stock(roster& agents) {
   results_.clear();
   for (const auto& [agent, own] : seats_) {
+    if (!own->saved.empty()) {
+      throw error("agent " + std::to_string(agent) + " could not be restored: " + own->failure);
+    }
     if (own->has_met_bad_number) {
       throw error(world_.name + " " + own->failure + " of agent " + std::to_string(agent) +
                   ", in update " + std::to_string(update_));
@@ -139,6 +176,23 @@ std::span<const experience* const> crew::take_stock(roster& agents) {
     results_.push_back(own->result);
   }
   return results_;
+}
+
+void crew::ask_to_save() noexcept {
+  is_saving_ = true;
+  newcomers_.clear();
+}
+
+saved_agents crew::take_saved() {
+  saved_agents all;
+  for (const auto& [agent, own] : seats_) {
+    if (own->result == nullptr) continue;
+    if (own->saved.empty()) {
+      throw error("agent " + std::to_string(agent) + " could not be saved: " + own->failure);
+    }
+    all.by_id[agent] = std::exchange(own->saved, {});
+  }
+  return all;
 }
 
 }  // namespace lockstep::rl::detail

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,10 +24,19 @@
 
 namespace lockstep::rl::detail {
 
+/// What each agent saved of its instances and its randomness.
+struct saved_agents {
+  void save(state_writer& out) const;
+  void load(state_reader& in);
+
+  std::map<std::size_t, std::vector<std::byte>> by_id;
+};
+
 class crew {
  public:
+  /// Those of `saved` that take part in the first update go on from there.
   crew(const environment& world, const ppo_options& options, const actor_critic& model,
-       const layout& workers);
+       const layout& workers, saved_agents saved);
 
   /// For the run that hosts them, which reports the stalls.
   stall_probe probe() const { return pulses_.probe(world_.name); }
@@ -42,6 +52,11 @@ class crew {
   /// short, and throws `error` for a bad number.
   std::span<const experience* const> take_stock(roster& agents);
 
+  /// In place of `assign` and `take_stock`, after an update: has each agent save itself, since only
+  /// it may touch its instances. Throws `error` if one could not.
+  void ask_to_save() noexcept;
+  saved_agents take_saved();
+
  private:
   struct alignas(line_pair) seat {
     std::size_t agent;
@@ -52,9 +67,12 @@ class crew {
     const experience* result = nullptr;
     std::string failure = {};
     bool has_met_bad_number = false;
+    std::vector<std::byte> saved = {};  // unless empty, yet to be restored or taken
   };
 
   void live(seat& own, dynamic_barrier::member& member);
+  void obey(std::optional<collector>& work, seat& own, dynamic_barrier::member& member,
+            pulses::pulse& life);
   void roll_out(collector& work, seat& own, dynamic_barrier::member& member, pulses::pulse& life);
 
   const environment& world_;
@@ -64,6 +82,8 @@ class crew {
   std::vector<dynamic_barrier::member> hosts_;
   pulses pulses_;
 
+  saved_agents resumed_;
+  bool is_saving_ = false;
   std::uint64_t update_ = 0;
   std::map<std::size_t, std::shared_ptr<seat>> seats_;
   std::vector<std::shared_ptr<seat>> newcomers_;

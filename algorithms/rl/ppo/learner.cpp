@@ -192,4 +192,17 @@ loss_totals learner::mean_losses() const noexcept {
   return means;
 }
 
+void learner::save(state_writer& out) {
+  out.put(std::uint64_t{earlier_steps_ + terms_.size()});
+  out.put(optimiser_.first_moments());
+  out.put(optimiser_.second_moments());
+}
+
+void learner::load(state_reader& in) {
+  in.get(earlier_steps_);
+  terms_.clear();
+  in.get(optimiser_.first_moments());
+  in.get(optimiser_.second_moments());
+}
+
 }  // namespace lockstep::rl::detail

@@ -57,6 +57,10 @@ class learner {
   /// Afterwards, on one rank: the means over the samples and epochs.
   loss_totals mean_losses() const noexcept;
 
+  /// Between updates.
+  void save(state_writer& out);
+  void load(state_reader& in);
+
  private:
   struct alignas(line_pair) tally : loss_totals {};
 

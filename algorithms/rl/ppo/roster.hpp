@@ -12,6 +12,7 @@
 #include <lockstep/rl/agent_event.hpp>
 #include <lockstep/rl/ppo_options.hpp>
 #include <lockstep/spawn.hpp>
+#include <lockstep/state_stream.hpp>
 
 namespace lockstep::rl::detail {
 
@@ -49,6 +50,11 @@ class roster {
   std::span<const agent_event> events() const noexcept { return log_; }
   std::size_t joins() const noexcept { return joins_; }
   std::size_t leaves() const noexcept { return leaves_; }
+
+  /// Between updates. The script is no part of it.
+  void save(state_writer& out) const;
+  void load(state_reader& in);
+  void save_script(state_writer& out) const;
 
  private:
   void grant_requests(std::uint64_t update);

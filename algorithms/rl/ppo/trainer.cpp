@@ -14,6 +14,7 @@
 #include <lockstep/rl/trainer.hpp>
 
 #include "ppo/crew.hpp"
+#include "ppo/dependencies.hpp"
 #include "ppo/evaluation.hpp"
 #include "ppo/learner.hpp"
 #include "ppo/roster.hpp"
@@ -84,7 +85,41 @@ struct trainer::state {
     model.copy_to(snapshot);
   }
 
-  void take_part(rank& self, detail::crew& team, const listener& on_update,
+  void register_with(recovery& guard) {
+    detail::name_dependencies(guard, world, options);
+    if (agents.is_replaying()) {
+      state_writer script;
+      agents.save_script(script);
+      guard.depends_on("the replayed log", script.bytes());
+    }
+    const auto keep_part = [&](const char* name, auto& part) {
+      guard.keep(
+          name, [&part](state_writer& out) { part.save(out); },
+          [&part](state_reader& in) { part.load(in); });
+    };
+    keep_part("model", model);
+    keep_part("optimiser", teacher);
+    keep_part("roster", agents);
+    keep_part("agents", saved);
+    guard.keep("progress", now);
+    guard.keep("next trial", next_trial);
+  }
+
+  // From the start, a checkpoint or a snapshot, until the end or a failure.
+  void attempt(recovery& guard, const listener& on_update, const std::stop_token& stop) {
+    model.copy_to(snapshot);
+    trial_failures = {};
+    is_stopping = now.updates == 0 && stop.stop_requested();
+    earlier_seconds = now.seconds;
+    start = std::chrono::steady_clock::now();
+    detail::crew team(world, options, model, rt.layout(), std::exchange(saved, {}));
+    // A user's simulator expects a thread's usual stack. Only the pages that it reaches take
+    // memory.
+    rt.run([&](rank& self) { take_part(self, team, guard, on_update, stop); },
+           {.stack_size = std::size_t{8} << 20, .probe = team.probe()});
+  }
+
+  void take_part(rank& self, detail::crew& team, recovery& guard, const listener& on_update,
                  const std::stop_token& stop) {
     const bool leads = self.id() == 0;
     const bool learns = self.id() < teacher.jobs();
@@ -92,7 +127,7 @@ struct trainer::state {
     std::optional<detail::learner::desk> desk;
 
     while (true) {
-      const bool goes_on = self.broadcast(leads && begin_update(team, stop), 0);
+      const bool goes_on = self.broadcast(leads && begin_update(team), 0);
       team.host(self);
       if (!goes_on) return;
       if (leads) pool(team.take_stock(agents));
@@ -101,12 +136,24 @@ struct trainer::state {
       if (leads) end_update();
       if (is_time_to_try) try_for_target(self);
       if (leads) report(on_update);
+      if (leads && stop.stop_requested()) guard.request_stop();
+      cut(self, team, guard);
     }
   }
 
-  bool begin_update(detail::crew& team, const std::stop_token& stop) {
+  void cut(rank& self, detail::crew& team, recovery& guard) {
+    const bool leads = self.id() == 0;
+    if (leads && guard.is_due()) team.ask_to_save();
+    if (self.broadcast(leads && guard.is_due(), 0)) {
+      team.host(self);
+      if (leads) saved = team.take_saved();
+    }
+    if (leads) is_stopping = !guard.cut();
+  }
+
+  bool begin_update(detail::crew& team) {
     if (now.env_steps >= options.steps || now.has_reached_target ||
-        !agents.plan(now.updates, stop.stop_requested())) {
+        !agents.plan(now.updates, is_stopping)) {
       team.dismiss_all();
       return false;
     }
@@ -201,7 +248,8 @@ struct trainer::state {
 
   // A failed trial ends the training, but the update before it was whole.
   void report(const listener& on_update) {
-    now.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    now.seconds = earlier_seconds +
+                  std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     now.joins = agents.joins();
     now.leaves = agents.leaves();
     if (on_update) on_update(now);
@@ -214,10 +262,13 @@ struct trainer::state {
   detail::actor_critic model;
   detail::learner teacher;
   detail::roster agents;
+  detail::saved_agents saved;
   rl::policy snapshot;
 
   std::atomic<bool> has_begun = false;
   std::chrono::steady_clock::time_point start;
+  double earlier_seconds = 0;
+  bool is_stopping = false;
   progress now;
   std::span<const detail::experience* const> results;
   std::vector<std::span<const float>> rollouts;
@@ -238,14 +289,30 @@ void trainer::replay(std::vector<agent_event> events) {
 
 progress trainer::train(const std::function<void(const progress&)>& on_update,
                         const std::stop_token& stop) {
+  recovery idle(state_->rt, {});
+  return train(idle, on_update, stop);
+}
+
+progress trainer::train(recovery& guard, const std::function<void(const progress&)>& on_update,
+                        const std::stop_token& stop) {
   state& own = *state_;
+  if (!own.world.can_save && (!guard.options().folder.empty() || guard.options().retries > 0)) {
+    throw error("the environment " + own.world.name +
+                " cannot be saved, so it cannot have checkpoints or retries; give it `save` and "
+                "`restore`");
+  }
   if (own.has_begun.exchange(true)) throw error("a trainer trains only once; make a new one");
-  own.start = std::chrono::steady_clock::now();
-  detail::crew team(own.world, own.options, own.model, own.rt.layout());
-  // A user's simulator expects a thread's usual stack. Only the pages that it reaches take memory.
-  own.rt.run([&](rank& self) { own.take_part(self, team, on_update, stop); },
-             {.stack_size = std::size_t{8} << 20, .probe = team.probe()});
-  return own.now;
+  own.register_with(guard);
+  guard.start();
+  while (true) {
+    try {
+      own.attempt(guard, on_update, stop);
+      guard.finish();
+      return own.now;
+    } catch (...) {
+      guard.roll_back();
+    }
+  }
 }
 
 std::size_t trainer::join(std::optional<spawn_on> where) {

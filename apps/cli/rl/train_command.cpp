@@ -1,14 +1,19 @@
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
 #include <memory>
-#include <stop_token>
+#include <vector>
 
 #include <fmt/core.h>
 
 #include <lockstep/error.hpp>
+#include <lockstep/recovery.hpp>
 #include <lockstep/rl/trainer.hpp>
 
+#include "checkpoint_flags.hpp"
 #include "commands.hpp"
 #include "environment_choice.hpp"
 #include "run_folder.hpp"
@@ -30,6 +35,7 @@ struct train_flags {
   rl::evaluation_options scoring;
   std::optional<std::string> out;
   std::optional<std::string> replay;
+  checkpoint_flags checkpoints;
 };
 
 /// What the command line comes to.
@@ -49,6 +55,11 @@ training_plan plan_training(const shared_flags& shared, const train_flags& flags
   plan.origin = shared_object::named(*flags.environment);
   plan.world = choose_environment(*flags.environment);
   plan.world.blocks |= flags.own_threads;
+  if (flags.checkpoints.folder && !plan.world.can_save) {
+    throw usage_error(
+        fmt::format("--checkpoint needs an environment with `save` and `restore`, which {} lacks",
+                    *flags.environment));
+  }
 
   given_settings given = flags.settings;
   if (shared.seed) given.set("seed", std::to_string(*shared.seed));
@@ -80,9 +91,16 @@ rl::trainer make_trainer(runtime& rt, const training_plan& plan) {
   }
 }
 
+/// One that has been rebuilt may behave otherwise.
+void depend_on_code(recovery& guard, const shared_object& origin) {
+  std::ifstream file(origin.path, std::ios::binary);
+  guard.depends_on("the environment's file",
+                   std::vector<char>(std::istreambuf_iterator<char>(file), {}));
+}
+
 /// Trains until the end or a signal, and keeps the report and the folder's metrics up to date.
 /// Returns what training threw, so that the last good policy can still be saved.
-std::exception_ptr train_watched(rl::trainer& trainer, const stop_signals& signals,
+std::exception_ptr train_watched(rl::trainer& trainer, recovery& guard, const stop_signals& signals,
                                  train_report& report, std::optional<run_folder>& folder) {
   std::size_t events_seen = 0;
   const auto report_drops = [&] {
@@ -94,20 +112,34 @@ std::exception_ptr train_watched(rl::trainer& trainer, const stop_signals& signa
     events_seen = trainer.events().size();
   };
 
+  // Checkpoints hold every update's figures, so that a resumed run's files are complete.
+  std::vector<rl::progress> history;
+  guard.keep("metrics", history);
+  std::size_t recorded = 0;
+  const auto record_history = [&] {
+    for (; recorded < history.size(); ++recorded) {
+      report.last = history[recorded];
+      report.curve.add(report.last);
+      if (folder) folder->add_metrics(report.last);
+    }
+    if (!guard.options().folder.empty()) return;
+    history.clear();
+    recorded = 0;
+  };
+
   progress_note note("Training");
-  std::stop_source stop;
   const auto on_update = [&](const rl::progress& update) {
-    report.last = update;
-    report.curve.add(update);
-    if (folder) folder->add_metrics(update);
+    history.push_back(update);
+    record_history();
     report_drops();
     if (note.is_due()) note.replace(report.progress_line());
-    if (signals.has_arrived()) stop.request_stop();
+    if (signals.has_arrived()) guard.request_stop();
   };
 
   std::exception_ptr failure;
   try {
-    report.last = trainer.train(on_update, stop.get_token());
+    trainer.train(guard, on_update);
+    record_history();
   } catch (...) {
     failure = std::current_exception();
   }
@@ -130,13 +162,15 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
       throw error(fmt::format("{}: {}", plan.replayed_file.string(), fault.what()));
     }
   }
+  recovery guard(rt, flags.checkpoints.options());
+  if (flags.checkpoints.folder && plan.origin) depend_on_code(guard, *plan.origin);
   std::optional<run_folder> folder;
   if (flags.out) folder.emplace(*flags.out, /*keeps_old=*/plan.is_in_place);
 
   std::exception_ptr failure;
   {
     const stop_signals signals("update");
-    failure = train_watched(trainer, signals, report, folder);
+    failure = train_watched(trainer, guard, signals, report, folder);
     // Scoring comes later, since it may be slow or fail.
     if (folder && report.last.updates > 0 && (!plan.is_in_place || report.is_faithful())) {
       if (failure || signals.has_arrived()) folder->set_old_aside();
@@ -148,6 +182,9 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
 
   try {
     if (failure) std::rethrow_exception(failure);
+    if (flags.checkpoints.folder && guard.has_stopped() && report.was_stopped()) {
+      complain(flags.checkpoints.stop_message(guard, "update"));
+    }
     const progress_note note("Scoring");
     report.score = rl::evaluate(rt, plan.world, trainer.policy(), flags.scoring);
   } catch (const std::exception& fault) {
@@ -181,6 +218,7 @@ command train_command() {
                   "Episodes of the final scoring (default 100)"),
        switch_flag("--own-threads", flags->own_threads, true,
                    "Give each agent a thread, for a simulator that blocks")});
+  std::ranges::move(flags->checkpoints.flags("update"), std::back_inserter(all));
   return {.name = "train",
           .purpose = "Train a policy by PPO; 'lockstep rl list' shows the defaults",
           .example = "lockstep rl train Pendulum-v1 --steps 1e6 --hidden 64,64 --out pendulum",

@@ -16,6 +16,10 @@
 #include <lockstep/runtime.hpp>
 #include <lockstep/spawn.hpp>
 
+namespace lockstep {
+class recovery;
+}
+
 namespace lockstep::rl {
 
 /// How training stands after an update.
@@ -59,6 +63,13 @@ class trainer {
   /// Throws `error` if an environment gives a NaN or an infinity, if the gradient does, or if no
   /// agent is left; `policy` is then that of the last whole update.
   progress train(const std::function<void(const progress&)>& on_update = {},
+                 const std::stop_token& stop = {});
+
+  /// The same with checkpoints and rollback, for which an update is a step. It registers the
+  /// trainer's state and settings, starts `guard`, and finishes it. `on_update` comes before the
+  /// cut, so it may keep state there too, and is called again for an update that is done again. A
+  /// stop takes a checkpoint. Throws `error` if `guard` would copy an environment that cannot save.
+  progress train(recovery& guard, const std::function<void(const progress&)>& on_update = {},
                  const std::stop_token& stop = {});
 
   /// Any thread may call these two, and they take effect at the next update. A joiner starts from
