@@ -1,5 +1,6 @@
-// Going back to a barrier: to a snapshot in memory after a failure, or to a checkpoint on disk after
-// the process has ended. The result has the bits of an undisturbed run, on any number of workers.
+// Going back to a barrier: to a snapshot in memory after a failure, or to a checkpoint on disk
+// after the process has ended. The result has the bits of an undisturbed run, on any number of
+// workers.
 #pragma once
 
 #include <charconv>
@@ -97,8 +98,8 @@ class recovery : public kept_state {
  public:
   struct outcome {
     std::uint64_t steps = 0;  ///< Counting those before a resume.
-    bool converged = false;
-    bool stopped = false;  ///< On request, with a checkpoint if there is a folder.
+    bool converged = false;   ///< For ranks, that they ran to their end.
+    bool stopped = false;     ///< On request, with a checkpoint if there is a folder.
   };
 
   /// Holds the folder until it is destroyed. Throws `checkpoint_error` if the folder cannot be

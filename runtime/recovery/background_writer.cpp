@@ -1,13 +1,36 @@
 #include "recovery/background_writer.hpp"
 
+#include <optional>
+#include <string>
+#include <utility>
+
 #include <sched.h>
 
 #include "workers/pool.hpp"
 
 namespace lockstep::detail {
+namespace {
+
+class slow_write final : public watchdog::subject {
+ public:
+  explicit slow_write(std::string file) : file_(std::move(file)) {}
+
+  std::uint64_t progress() const noexcept override { return 0; }
+  std::optional<stall> diagnose() const override {
+    return stall{.message = "a run is waiting for '" + file_ + "' to reach the disk",
+                 .missing = {}};
+  }
+
+ private:
+  std::string file_;
+};
+
+}  // namespace
 
 background_writer::background_writer(pool& workers, const checkpoint_folder& folder)
-    : folder_(folder), thread_([this, &workers] { workers.as_outsider([this] { serve(); }); }) {}
+    : workers_(workers),
+      folder_(folder),
+      thread_([this] { workers_.as_outsider([this] { serve(); }); }) {}
 
 background_writer::~background_writer() {
   {
@@ -32,7 +55,19 @@ bool background_writer::is_idle() {
   return true;
 }
 
+// Inside other work, whoever watches that work reports it.
 void background_writer::wait() {
+  const snapshot* const job = job_;
+  if (job == nullptr) return wait_unwatched();
+  workers_.call(pool::length::maybe_short, [&](pool::access access) {
+    const slow_write subject(folder_.file_of(job->step));
+    std::optional<watchdog::watch> watch;
+    if (access == pool::access::outermost) watch.emplace(workers_.dog(), subject);
+    wait_unwatched();
+  });
+}
+
+void background_writer::wait_unwatched() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return is_idle(); });
 }

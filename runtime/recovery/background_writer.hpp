@@ -25,13 +25,15 @@ class background_writer {
   /// When it is idle. The snapshot must stay as it is until it is idle again.
   void begin(const snapshot& state);
 
-  /// Once a write has failed, both throw its error.
+  /// Once a write has failed, both throw its error. A long wait is the runtime's stall.
   bool is_idle();
   void wait();
 
  private:
   void serve();
+  void wait_unwatched();
 
+  pool& workers_;
   const checkpoint_folder& folder_;
   std::mutex mutex_;
   std::condition_variable changed_;

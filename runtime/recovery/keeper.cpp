@@ -42,7 +42,8 @@ std::string value_in(const std::vector<snapshot::setting>& settings, const std::
 
 }  // namespace
 
-keeper::keeper(runtime& workers, recovery_options chosen, const std::vector<kept_item>& shared_items)
+keeper::keeper(runtime& workers, recovery_options chosen,
+               const std::vector<kept_item>& shared_items)
     : rt(workers), options(validated(std::move(chosen))), items_(shared_items) {
   if (options.folder.empty()) return;
   writer_.emplace(runtime_access::scheduler_of(rt)->workers(), folder_.emplace(options));
@@ -69,19 +70,22 @@ void keeper::start(std::size_t ranks) {
     if (!has_resumed && options.retries > 0) capture(items_, latest().shared, copies);
     if (!has_resumed || options.retries > 0) reserve(items_, next().shared, copies);
     run_copies();
-    for (snapshot& each : snapshots_) {
-      each.settings = settings_;
-      each.ranks.resize(ranks);
-    }
-    board.unsent.resize(ranks);
+    for (snapshot& each : snapshots_) each.settings = settings_;
   }
   has_started_ = true;
   taken_at_ = clock::now();
 }
 
+void keeper::make_room_for(std::size_t ranks) {
+  if (!takes_snapshots() || !board.unsent.empty()) return;
+  for (snapshot& each : snapshots_) each.ranks.resize(ranks);
+  board.unsent.resize(ranks);
+}
+
 bool keeper::resume(std::size_t ranks) {
   if (!folder_ || !options.resume) return false;
-  std::optional<snapshot> found = folder_->read_latest([this](const auto& notice) { tell(notice); });
+  std::optional<snapshot> found =
+      folder_->read_latest([this](const auto& notice) { tell(notice); });
   if (!found) return false;
   require_same_settings(*found);
   if (found->ranks.size() != ranks) state_reader("ranks", {}).refuse("are not this run's");
@@ -107,9 +111,9 @@ void keeper::require_same_settings(const snapshot& found) const {
     if (std::ranges::count(settings_, name, &snapshot::setting::first) == 0) compare(name);
   }
   if (differences.empty()) return;
-  throw checkpoint_error("the checkpoints in '" + options.folder + "' are of another run: " +
-                         differences + ". Resume with the same input and settings, or choose " +
-                         "another folder");
+  throw checkpoint_error(
+      "the checkpoints in '" + options.folder + "' are of another run: " + differences +
+      ". Resume with the same input and settings, or choose " + "another folder");
 }
 
 void keeper::require_started() const {
@@ -162,7 +166,8 @@ bool keeper::cut() {
 void keeper::run_copies() {
   if (copies.empty()) return;
   const std::size_t slices = rt.workers();
-  rt.for_each(slices, [&](range own) { copies.run(own.start(), own.stop(), slices); }, {.grain = 1});
+  rt.for_each(slices, [&](range own) { copies.run(own.start(), own.stop(), slices); },
+              {.grain = 1});
   copies.clear();
 }
 

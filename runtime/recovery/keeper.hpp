@@ -39,6 +39,8 @@ class keeper {
 
   void add_setting(std::string name, std::string value);
   void start(std::size_t ranks);
+  /// Once the ranks are running, which shows that their number is not absurd.
+  void make_room_for(std::size_t ranks);
   void roll_back();
   void finish();
 

@@ -51,17 +51,17 @@ std::uint64_t rank_state::start(site at) {
   holdings_ = post.signature_of(id);
   require_clean_cut();
   step_ = shared_.step();
+  if (id == 0) shared_.make_room_for(self_.size());
+  place.meet(start_call, at);
 
   detail::copy_list own;
   if (shared_.takes_snapshots()) {
     if (step_ == 0) reserve(items, shared_.latest().ranks[id], own);
     if (shared_.options.retries > 0) reserve(items, shared_.next().ranks[id], own);
   }
-  place.meet(start_call, at);
-  if (step_ == 0) {
-    own.run_all();
-    return 0;
-  }
+  own.run_all();
+  own.clear();
+  if (step_ == 0) return 0;
 
   // The shared state is put back again, in case the body has initialised it on its way here.
   if (id == 0) shared_.begin_restoring();

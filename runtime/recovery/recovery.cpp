@@ -132,14 +132,14 @@ recovery::outcome recovery::repeat(superstep& graph, detail::function_ref<bool()
 recovery::outcome recovery::run_ranks(std::size_t ranks,
                                       detail::function_ref<void(rank&, rank_state&)> body,
                                       const run_options& options) {
-  if (ranks == 0 || ranks > INT32_MAX) {
-    throw error("cannot run " + std::to_string(static_cast<std::ptrdiff_t>(ranks)) + " ranks");
-  }
+  if (ranks == 0) throw error("cannot run 0 ranks");
   has_started = true;
   keeper_->start(ranks);
   const auto play = [&](rank& self) {
     rank_state own(*keeper_, self);
     body(self, own);
+    if (own.has_started) return;
+    throw checkpoint_error("rank " + std::to_string(self.id()) + " never called `start`");
   };
   return persevere(*keeper_, [&] {
     keeper_->rt.run(ranks, play, options);

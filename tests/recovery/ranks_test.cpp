@@ -61,6 +61,7 @@ TEST_CASE("a cut that could not be restored is refused, whether or not a snapsho
     own.start();
     if (self.id() != 1) (void)own.checkpoint();
   };
+  CHECK_THROWS_WITH(run([](rank&, rank_state&) {}), says("never called `start`"));
   CHECK_THROWS_WITH(run(early), says("before `start`"));
   CHECK_THROWS_WITH(run(late_mailbox), says("other mailboxes or arrays"));
   CHECK_THROWS_WITH(run(pending_get), says("`get` was under way"));
