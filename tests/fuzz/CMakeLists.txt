@@ -2,6 +2,8 @@ add_library(lockstep_fuzz_targets STATIC graph_targets.cpp harness.cpp)
 target_include_directories(lockstep_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests
                            PRIVATE ${PROJECT_SOURCE_DIR}/algorithms/graph)
 target_link_libraries(lockstep_fuzz_targets PUBLIC lockstep::graph)
+target_sources(lockstep_fuzz_targets PRIVATE checkpoint_target.cpp policy_target.cpp)
+target_link_libraries(lockstep_fuzz_targets PRIVATE lockstep::rl lockstep_internals)
 target_compile_options(lockstep_fuzz_targets PRIVATE -O1)
 lockstep_warnings(lockstep_fuzz_targets)
 

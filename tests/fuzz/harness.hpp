@@ -29,5 +29,7 @@ void require(bool holds, const char* promise);
 std::vector<target> all_targets();
 
 std::vector<target> graph_targets();
+target checkpoint_target();
+target policy_target();
 
 }  // namespace lockstep::fuzz
