@@ -5,7 +5,7 @@ function(lockstep_example_test name)
 endfunction()
 
 lockstep_example_test(conjugate_gradient 60)
-foreach(example IN ITEMS hello sample_sort heat evolution)
+foreach(example IN ITEMS hello sample_sort heat evolution rollback)
   lockstep_example_test(${example})
 endforeach()
 if(TARGET vertex_pagerank)

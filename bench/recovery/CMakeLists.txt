@@ -1,0 +1,1 @@
+lockstep_benchmark(recovery SOURCES main.cpp)
