@@ -1,7 +1,17 @@
 lockstep_library(lockstep_train train
   dataset.cpp
   evaluate.cpp
+  federated/federate.cpp
+  federated/round_plan.cpp
+  federated/split.cpp
+  fit/compression.cpp
+  fit/dense_exchange.cpp
+  fit/fit.cpp
+  fit/shard.cpp
+  fit/top_k_exchange.cpp
+  minibatch.cpp
   model.cpp
+  preconditions.cpp
   untrained.cpp)
 target_include_directories(lockstep_train PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_train SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})

@@ -1,0 +1,223 @@
+// Each round's clients join a dynamic reduction, and run as fibers on the least loaded workers. One
+// that answers trains a copy of the model and arrives with it, weighted by its rows. The others
+// leave. The reduction combines in the order of the names, so the dealing changes no bit.
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+#include <ranges>
+#include <string>
+
+#include <lockstep/dynamic_reduction.hpp>
+#include <lockstep/spawn.hpp>
+#include <lockstep/train/federated.hpp>
+
+#include "../minibatch.hpp"
+#include "../preconditions.hpp"
+#include "round_plan.hpp"
+
+namespace lockstep::train {
+namespace detail {
+namespace {
+
+/// Fibers take turns only at the barrier, so a worker's clients can share one.
+struct workbench {
+  workbench(const model& net, std::size_t batch)
+      : rows(net, batch), pass(net.shape, batch), parameters(net.parameters.size()) {}
+
+  row_gatherer rows;
+  differentiator pass;
+  line_vector parameters;
+};
+
+class federation {
+  using averaging = dynamic_reduction<float>;
+
+ public:
+  federation(runtime& rt, model& net, std::span<const dataset> clients,
+             const federated_options& options)
+      : rt_(rt),
+        net_(net),
+        clients_(clients),
+        options_(options),
+        batch_(std::min(options.batch,
+                        std::ranges::max(clients | std::views::transform(&dataset::rows)))) {
+    const std::size_t sampled = sampled_clients(clients.size(), options);
+    const std::size_t workers = std::min(rt.workers(), sampled);
+    require_memory(static_cast<double>(sampled + 4 * workers) *
+                       static_cast<double>(net.parameters.size() * sizeof(float)),
+                   "sample fewer clients, or use narrower layers");
+    while (benches_.size() < workers) benches_.emplace_back(net, batch_);
+  }
+
+  round_report hold_round(std::uint64_t round) {
+    const auto started = std::chrono::steady_clock::now();
+    const round_plan plan = plan_round(round, clients_, options_);
+    averaging server(net_.parameters.size(), {.layout = rt_.layout()},
+                     [this](const phase_summary&, std::span<const float> mean, double examples) {
+                       if (examples > 0) std::ranges::copy(mean, net_.parameters.begin());
+                     });
+    std::vector<seat> seats = seat_clients(plan, server);
+
+    rt_.run(benches_.size(), [&](rank& self) {
+      std::vector<spawned> fibers;
+      for (seat& own : seats) {
+        if (own.worker != self.id()) continue;
+        fibers.push_back(spawn(
+            self, std::move(own.member),
+            [this, &own, round](averaging::member& member) { take_part(own, member, round); }));
+      }
+      for (const spawned& fiber : fibers) {
+        if (const std::exception_ptr failure = fiber.wait()) std::rethrow_exception(failure);
+      }
+    });
+
+    round_report report = summary_of(seats, round);
+    report.simulated_seconds = plan.seconds;
+    report.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    return report;
+  }
+
+ private:
+  struct seat : invitation {
+    averaging::member member;
+    std::size_t examples;  ///< Zero unless it answers.
+    std::size_t worker = 0;
+    double loss = 0;
+  };
+
+  /// All join before any arrives. The largest are dealt first.
+  std::vector<seat> seat_clients(const round_plan& plan, averaging& server) const {
+    std::vector<seat> seats;
+    seats.reserve(plan.invitations.size());
+    for (const invitation& each : plan.invitations) {
+      const bool answers = each.outcome == invitation::fate::answers;
+      seats.push_back({each, server.join("client " + std::to_string(each.client)),
+                       answers ? clients_[each.client].rows() : 0});
+    }
+    std::ranges::sort(seats, std::greater(),
+                      [](const seat& each) { return std::pair(each.examples, each.client); });
+    std::vector<std::size_t> loads(benches_.size());
+    for (seat& each : seats) {
+      each.worker = static_cast<std::size_t>(std::ranges::min_element(loads) - loads.begin());
+      loads[each.worker] += each.examples + 1;
+    }
+    return seats;
+  }
+
+  void take_part(seat& own, averaging::member& member, std::uint64_t round) {
+    if (own.outcome != invitation::fate::answers) return member.leave();
+    workbench& bench = benches_[own.worker];
+    std::ranges::copy(net_.parameters, bench.parameters.begin());
+    for (std::size_t epoch = 0; epoch < options_.local_epochs; ++epoch) {
+      const std::uint64_t pass = round * options_.local_epochs + epoch;
+      own.loss = descend(clients_[own.client], {options_.seed, draw::local_epoch, own.client, pass},
+                         bench);
+    }
+
+    member.arrive_and_wait(bench.parameters, static_cast<double>(own.examples));
+  }
+
+  /// One pass over a client's rows. Returns the sum of their losses.
+  double descend(const dataset& data, random_stream random, workbench& bench) const {
+    const shuffled order(data.rows(), random);
+    const std::span<float> parameters = bench.parameters;
+    const std::span<const float> gradient = bench.pass.gradient();
+    double loss = 0;
+    for (std::size_t first = 0; first < data.rows(); first += batch_) {
+      const range places(first, std::min(first + batch_, data.rows()));
+      // A short last batch takes a short step, or one row's noise would have the last word.
+      loss += bench.pass.run(parameters,
+                             bench.rows.gather(data, order, places, std::min(batch_, data.rows())));
+      const float rate = options_.rate;
+      for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i] -= rate * gradient[i];
+    }
+    return loss;
+  }
+
+  static round_report summary_of(std::span<const seat> seats, std::uint64_t round) {
+    round_report report{.round = round + 1, .sampled = seats.size()};
+    for (const seat& each : seats) {
+      report.dropped += each.outcome == invitation::fate::drops_out ? 1U : 0U;
+      report.late += each.outcome == invitation::fate::is_late ? 1U : 0U;
+      report.examples += each.examples;
+      report.loss += each.loss;
+    }
+    require_finite(report.loss, "round", report.round);
+    report.loss = report.examples == 0 ? std::numeric_limits<double>::quiet_NaN()
+                                       : report.loss / static_cast<double>(report.examples);
+    return report;
+  }
+
+  runtime& rt_;
+  model& net_;
+  std::span<const dataset> clients_;
+  const federated_options& options_;
+  std::size_t batch_;
+  std::vector<workbench> benches_;
+};
+
+void name_federation(recovery& guard, const federated_options& options) {
+  guard.depends_on("the method", "federated");
+  guard.depends_on("the seed", options.seed);
+  guard.depends_on("the local epochs", options.local_epochs);
+  guard.depends_on("the batch", options.batch);
+  guard.depends_on("the learning rate", options.rate);
+  guard.depends_on("the share sampled", options.sampled);
+  guard.depends_on("the dropout", options.dropout);
+  guard.depends_on("the quorum", options.quorum);
+  guard.depends_on("the deadline", options.deadline.value_or(0));
+}
+
+}  // namespace
+}  // namespace detail
+
+void check(const federated_options& options) {
+  using detail::require_option;
+  const auto require_share = [](double share, std::string_view what) {
+    require_option(share > 0 && share <= 1, what, "above 0 and at most 1", share);
+  };
+  require_option(options.local_epochs > 0, "the local epochs", "at least 1", 0);
+  require_option(options.batch > 0, "the batch", "at least 1", 0);
+  require_option(options.rate > 0 && std::isfinite(options.rate), "the learning rate",
+                 "positive and finite", options.rate);
+  require_share(options.sampled, "the share sampled");
+  require_share(options.quorum, "the quorum");
+  require_option(options.dropout >= 0 && options.dropout <= 1, "the dropout", "from 0 to 1",
+                 options.dropout);
+  require_option(options.deadline.value_or(1) > 0, "the deadline", "positive",
+                 options.deadline.value_or(1));
+}
+
+std::vector<round_report> federate(runtime& rt, model& net, std::span<const dataset> clients,
+                                   const federated_options& options) {
+  using namespace detail;
+  check(options);
+  require_trainable(net, clients);
+  // Each has a fiber, and a guarded stack takes two of a process's 65,530 mappings.
+  constexpr std::size_t most_sampled = 20'000;
+  const std::size_t sampled = sampled_clients(clients.size(), options);
+  require_option(sampled <= most_sampled, "the clients in a round", "at most 20,000",
+                 static_cast<double>(sampled));
+
+  recovery unguarded(rt, {});
+  recovery& guard = options.guard != nullptr ? *options.guard : unguarded;
+  name_federation(guard, options);
+  name_inputs(guard, net, clients);
+  std::vector<round_report> rounds;
+  guard.keep("rounds", rounds);
+  guard.keep("parameters", std::span(net.parameters));
+
+  federation simulation(rt, net, clients, options);
+  const auto advance = [&] {
+    rounds.push_back(simulation.hold_round(rounds.size()));
+    if (options.on_round) options.on_round(rounds.back(), net);
+    return false;
+  };
+  guard.run_until(advance, options.rounds);
+  return rounds;
+}
+
+}  // namespace lockstep::train

@@ -1,0 +1,69 @@
+// Shards share one copy of the parameters and of Adam's state. Each gets the gradients' sum for a
+// slice of every layer and updates that slice, so no sum is sent back and no step is taken twice.
+
+#include <algorithm>
+
+#include "../replica.hpp"
+#include "exchange.hpp"
+
+namespace lockstep::train::detail {
+namespace {
+
+struct shared_weights {
+  explicit shared_weights(const model& net)
+      : parameters(net.parameters.begin(), net.parameters.end()), optimiser(parameters.size()) {}
+
+  line_vector parameters;  ///< Unlike the model's own, they start a cache line.
+  learn::adam optimiser;
+};
+
+class shard final : public replica {
+ public:
+  shard(rank& self, rank_state& state, model& net, shared_weights& weights, const compression& how,
+        std::size_t most_rows)
+      : self_(self),
+        net_(net),
+        weights_(weights),
+        pass_(net.shape, most_rows),
+        exchange_(how.kind == compression::method::top_k
+                      ? top_k_exchange(self, state, pass_.gradient(), how.fraction)
+                      : dense_exchange(self, state, net.shape, pass_.gradient(), how.kind)) {}
+
+  double step(const minibatch& rows, const learn::descent& how) override {
+    const double loss =
+        pass_.run(weights_.parameters, rows, [this](range layer) { exchange_->offer(layer); });
+    // No shard reads the parameters once it has offered the first layer.
+    for (const range part : exchange_->collect()) {
+      weights_.optimiser.step(weights_.parameters, pass_.gradient(), how, part);
+    }
+    return loss;
+  }
+
+  void publish() override {
+    if (self_.id() == 0) std::ranges::copy(weights_.parameters, net_.parameters.begin());
+  }
+
+  std::uint64_t gradient_bytes() const override { return exchange_->bytes_sent(); }
+
+ private:
+  rank& self_;
+  model& net_;
+  shared_weights& weights_;
+  differentiator pass_;
+  std::unique_ptr<exchange> exchange_;
+};
+
+}  // namespace
+
+replica_maker shard_replicas(model& net, const compression& how, std::size_t most_rows,
+                             kept_state& state) {
+  const auto weights = std::make_shared<shared_weights>(net);
+  state.keep("parameters", std::span(weights->parameters));
+  state.keep("first moments", weights->optimiser.first_moments());
+  state.keep("second moments", weights->optimiser.second_moments());
+  return [=, &net](rank& self, rank_state& own) {
+    return std::make_unique<shard>(self, own, net, *weights, how, most_rows);
+  };
+}
+
+}  // namespace lockstep::train::detail

@@ -1,0 +1,75 @@
+#include "preconditions.hpp"
+
+#include <cmath>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <lockstep/error.hpp>
+
+namespace lockstep::train::detail {
+namespace {
+
+template <class... Parts>
+[[noreturn]] void refuse_training(const Parts&... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw error(message.str());
+}
+
+template <class T>
+std::uint64_t checksum_of(const std::vector<T>& values) {
+  return XXH3_64bits(values.data(), values.size() * sizeof(T));
+}
+
+}  // namespace
+
+void require_option(bool holds, std::string_view what, std::string_view rule, double value) {
+  if (!holds) refuse_training(what, " must be ", rule, ", not ", value);
+}
+
+void require_trainable(const model& net, std::span<const dataset> parts) {
+  check(net);
+  std::size_t rows = 0;
+  for (const dataset& data : parts) {
+    if (data.inputs.empty()) continue;
+    check(data);
+    rows += data.rows();
+    check_match(net, data);
+  }
+  if (rows == 0) refuse_training("there are no rows to train on");
+}
+
+void require_memory(double bytes, std::string_view advice) {
+  const double present =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (bytes <= present) return;
+  refuse_training("training would need ", std::ceil(bytes / 0x1p30), " GiB, but the machine has ",
+                  std::floor(present / 0x1p30), "; ", advice);
+}
+
+void require_finite(double loss, std::string_view period, std::size_t number) {
+  if (std::isfinite(loss)) return;
+  refuse_training("training diverged in ", period, " ", number, ", where the loss became ", loss,
+                  "; lower the learning rate");
+}
+
+void name_inputs(recovery& guard, const model& net, std::span<const dataset> parts) {
+  if (guard.options().folder.empty()) return;
+  std::vector<std::uint64_t> sums;
+  for (const dataset& data : parts) {
+    sums.insert(sums.end(),
+                {checksum_of(data.inputs), checksum_of(data.labels), checksum_of(data.targets)});
+  }
+  guard.depends_on("the data", sums);
+  std::string widths = std::to_string(net.shape.inputs);
+  for (const std::size_t width : net.shape.hidden) widths += "-" + std::to_string(width);
+  guard.depends_on("the layers", widths + "-" + std::to_string(net.shape.outputs));
+  guard.depends_on("the first model", net.hash());
+}
+
+}  // namespace lockstep::train::detail

@@ -1,0 +1,29 @@
+// What both kinds of training ask of their arguments and of a checkpoint.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include <lockstep/recovery.hpp>
+#include <lockstep/train/dataset.hpp>
+#include <lockstep/train/model.hpp>
+
+namespace lockstep::train::detail {
+
+/// Throws `error`, saying that `what` must be `rule`.
+void require_option(bool holds, std::string_view what, std::string_view rule, double value);
+
+/// Throws `error` unless there are rows, and all are sound and fit the model.
+void require_trainable(const model& net, std::span<const dataset> parts);
+
+/// Throws `error` if training needs more bytes than the machine has.
+void require_memory(double bytes, std::string_view advice);
+
+/// Throws `error` if the loss in this epoch or round is not finite.
+void require_finite(double loss, std::string_view period, std::size_t number);
+
+/// Has checkpoints of other data or another first model refused.
+void name_inputs(recovery& guard, const model& net, std::span<const dataset> parts);
+
+}  // namespace lockstep::train::detail
