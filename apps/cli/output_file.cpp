@@ -1,5 +1,7 @@
 #include "output_file.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -69,6 +71,13 @@ void output_file::naming_failures(const std::function<void()>& step) const {
 void output_file::fail(int code) const {
   throw error(fmt::format("cannot write {}: {}; {}", name_, std::generic_category().message(code),
                           code == ENOENT ? "create its folder first" : "choose another " + flag_));
+}
+
+bool promises_other_format(std::string_view extension) {
+  constexpr std::array<std::string_view, 15> others{".gz",    ".bz2",     ".xz",   ".zst", ".zip",
+                                                    ".gml",   ".graphml", ".xml",  ".net", ".graph",
+                                                    ".metis", ".gr",      ".json", ".dot", ".xlsx"};
+  return std::ranges::count(others, extension) > 0;
 }
 
 }  // namespace lockstep::cli

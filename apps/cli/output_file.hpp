@@ -39,4 +39,7 @@ class output_file {
   bool is_standard_output_ = false;
 };
 
+/// Whether programs would take a file with this extension for something other than a plain table.
+bool promises_other_format(std::string_view extension);
+
 }  // namespace lockstep::cli

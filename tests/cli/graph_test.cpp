@@ -196,5 +196,15 @@ TEST_CASE_METHOD(two_triangles, "the iterative subcommands take checkpoints and 
   }
 }
 
+TEST_CASE_METHOD(two_triangles, "no output replaces an input or takes a misleading name") {
+  write("x.e", "1 2 -1\n");
+  write("x.v", "1\n2\n");
+  CHECK_THAT(graph("wcc x.e --output x.v").err, says("which it would replace"));
+  CHECK_THAT(graph("wcc - --output g.txt <g.txt").err, says("which it would replace"));
+  CHECK_THAT(graph("wcc g.txt --output r.xlsx").err, says("end the name in .tsv or .csv"));
+  CHECK_THAT(graph("wcc g.txt --output-format csv").err, says("needs --output"));
+  CHECK(values("bfs x.e --source 1 --weight-column 3") == "1\t0\n2\t1\n");
+}
+
 }  // namespace
 }  // namespace lockstep::test

@@ -1,6 +1,7 @@
 #include "analysis.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <iterator>
@@ -13,6 +14,22 @@ namespace {
 std::string shown_value(const ordered_json& value) {
   if (value.is_number_unsigned()) return with_commas(value.get<std::uint64_t>());
   return fmt::format("{:.6g}", value.get<double>());
+}
+
+/// Graphalytics keeps a graph in several files of one stem.
+bool is_part_of_input(const std::string& output, const std::string& input) {
+  const auto replaces = [&](const std::filesystem::path& file) {
+    std::error_code is_missing;
+    return is_regular_file(file, is_missing) &&
+           std::filesystem::equivalent(output, file, is_missing);
+  };
+  if (replaces(input == "-" ? "/dev/stdin" : input)) return true;
+  std::filesystem::path stem = input;
+  if (stem.extension() == ".gz") stem.replace_extension();
+  if (stem.extension() != ".e" && stem.extension() != ".v") return false;
+  return std::ranges::any_of(std::array{".e", ".v", ".properties"}, [&](const char* part) {
+    return replaces(stem.replace_extension(part));
+  });
 }
 
 std::string weighted_help(weights_are weights) {
@@ -43,6 +60,7 @@ std::vector<flag> analysis_flags::flags(std::vector<flag> own, std::string_view 
                              fmt::format("Show the N {} (default {})", best, top)));
   }
   if (value.empty()) return all;
+  writes_values = true;
   all.insert(
       all.end(),
       {text_flag("--output", "FILE", output,
@@ -61,17 +79,24 @@ analysis::analysis(const shared_flags& shared, const analysis_flags& flags)
       rt_(shared.runtime_options()),
       guard_(rt_, flags.checkpoints.options()),
       graph_(read_graph()) {
-  if (flags.weighted && flags.weights == weights_are::unused) {
-    warn("--weighted has no effect on this algorithm");
-  }
+  if (flags.weights != weights_are::unused) return;
+  if (flags.weighted) warn("--weighted has no effect on this algorithm");
+  if (flags.input.options.weight_column) warn("--weight-column has no effect on this algorithm");
 }
 
 std::optional<output_file> analysis::open_output() const {
-  if (!flags_.output) return std::nullopt;
-  std::error_code either_is_missing;
-  if (std::filesystem::equivalent(*flags_.output, flags_.input.file.value_or(""),
-                                  either_is_missing)) {
+  if (!flags_.output) {
+    if (flags_.style) throw usage_error("--output-format needs --output FILE");
+    return std::nullopt;
+  }
+  if (flags_.input.file && is_part_of_input(*flags_.output, *flags_.input.file)) {
     throw usage_error("--output names the input file, which it would replace");
+  }
+  const std::string extension = extension_of(*flags_.output);
+  if (flags_.writes_values && !flags_.style &&
+      (promises_other_format(extension) || extension == ".lsg")) {
+    throw usage_error(
+        fmt::format("--output writes a table, not {}; end the name in .tsv or .csv", extension));
   }
   return std::optional<output_file>(std::in_place, *flags_.output);
 }
@@ -85,7 +110,8 @@ graph::csr_graph analysis::read_graph() {
   if (flags_.weights == weights_are::lengths || (input.options.any_weights && input.file)) {
     input.options.weights = graph::weighting::if_present;
   }
-  if (flags_.weighted && flags_.weights != weights_are::unused) {
+  const bool asks_for_weights = flags_.weighted || input.options.weight_column;
+  if (asks_for_weights && flags_.weights != weights_are::unused) {
     input.options.weights = graph::weighting::required;
   }
   input.options.on_read = [this](const graph::file_facts& facts) { file_ = facts; };

@@ -41,6 +41,7 @@ struct analysis_flags {
   std::optional<std::string> output;
   std::optional<table_style> style;
   bool labels = false;
+  bool writes_values = false;  ///< Rather than a graph.
   checkpoint_flags checkpoints;
   std::string_view step;  ///< What lies between two checkpoints. Empty if there can be none.
 

@@ -70,7 +70,6 @@ graph::csr_graph graph_input::read(runtime& rt, std::uint64_t seed) const {
     const progress_note note("Reading");
     graph::load_options chosen = options;
     chosen.on_warning = warn;
-    if (chosen.weight_column) chosen.weights = graph::weighting::required;
     return graph::load(rt, *file, chosen);
   }
   if (!recipe) throw usage_error("name a graph FILE, or make one with --generate kron:16");

@@ -24,14 +24,6 @@ struct writing_flags : analysis_flags {
   }
 };
 
-/// Programs would take a file with such a name for a format that it is not.
-bool promises_other_format(std::string_view extension) {
-  constexpr std::array<std::string_view, 15> others{".gz",    ".bz2",     ".xz",   ".zst", ".zip",
-                                                    ".gml",   ".graphml", ".xml",  ".net", ".graph",
-                                                    ".metis", ".gr",      ".json", ".dot", ".xlsx"};
-  return std::ranges::count(others, extension) > 0;
-}
-
 bool promises_text(std::string_view extension) {
   constexpr std::array<std::string_view, 8> text{".txt", ".el",  ".wel", ".edges",
                                                  ".e",   ".tsv", ".csv", ".mtx"};
