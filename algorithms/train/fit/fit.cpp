@@ -19,7 +19,7 @@ namespace {
 
 std::size_t shards_for(const fit_options& options) {
   // With fewer rows, a shard spends longer on moving its gradient than on computing it.
-  constexpr std::size_t usual_rows = 64;
+  constexpr std::size_t usual_rows = 32;
   constexpr std::size_t most_usual_shards = 64;
   if (!options.devices.empty()) return options.devices.size();
   return options.shards.value_or(

@@ -44,7 +44,7 @@ struct fit_options {
   std::uint64_t seed = 0;   ///< Decides the order of the rows.
 
   /// Parts of a batch, each with a gradient of its own. No more workers than this are busy, and the
-  /// result's bits depend on it. If unset, one for every 64 rows of a batch, and at most 64.
+  /// result's bits depend on it. If unset, one for every 32 rows of a batch, and at most 64.
   std::optional<std::size_t> shards = {};
   train::compression compression = {};
 
