@@ -111,9 +111,9 @@ void keeper::require_same_settings(const snapshot& found) const {
     if (std::ranges::count(settings_, name, &snapshot::setting::first) == 0) compare(name);
   }
   if (differences.empty()) return;
-  throw checkpoint_error(
-      "the checkpoints in '" + options.folder + "' are of another run: " + differences +
-      ". Resume with the same input and settings, or choose " + "another folder");
+  throw checkpoint_error("the checkpoints in '" + options.folder +
+                         "' are of another run: " + differences +
+                         ". Resume with the same input and settings, or choose another folder");
 }
 
 void keeper::require_started() const {

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -32,7 +33,7 @@ template <class T>
 inline constexpr bool is_device_buffer<device_buffer<T>> = true;
 
 template <class T, class Find>
-kept_item item_on_device(Find find) {
+kept_item item_on_device(const Find& find) {
   const auto save = [find](state_writer& out) {
     const device_buffer<T>& buffer = find();
     auto* const room = reinterpret_cast<T*>(out.extend(buffer.size() * sizeof(T)).data());
@@ -52,7 +53,7 @@ kept_item item_on_device(Find find) {
 
 /// `find()` gives the object as it is at that moment.
 template <class Find>
-kept_item item_found_by(Find find) {
+kept_item item_found_by(const Find& find) {
   using reference = std::invoke_result_t<const Find&>;
   using object = std::remove_cvref_t<reference>;
   if constexpr (is_device_buffer<object>) {
@@ -60,7 +61,8 @@ kept_item item_found_by(Find find) {
   } else if constexpr (std::derived_from<object, node>) {
     using value = std::remove_cvref_t<decltype(find().value())>;
     // The node's result is not itself const.
-    return item_found_by([handle = find()]() -> value& { return const_cast<value&>(handle.value()); });
+    return item_found_by(
+        [handle = find()]() -> value& { return const_cast<value&>(handle.value()); });
   } else {
     static_assert(plain_range<reference> || !std::is_const_v<std::remove_reference_t<reference>>,
                   "a constant cannot be restored; see `depends_on`");
@@ -76,7 +78,7 @@ kept_item item_found_by(Find find) {
 template <class T>
 kept_item item_for(T&& object) {
   if constexpr (std::is_lvalue_reference_v<T>) {
-    return item_found_by([&object]() -> T { return object; });
+    return item_found_by([address = std::addressof(object)]() -> T { return *address; });
   } else {
     static_assert(std::ranges::borrowed_range<T> || is_device_buffer<T>,
                   "a temporary cannot be kept, unless it is a span or a device buffer's slice");
