@@ -101,6 +101,11 @@ TEST_CASE("the advice is about the largest loss") {
   CHECK_THAT(advice_on(800, 200, 0, 0, {late_rank(2, 210'000), late_rank(0, 190'000)}),
              says("costs 20% of the run, with no single straggler"));
 
+  json hidden = stored_trace();
+  hidden["lockstep"]["series"][0]["stragglers"].clear();
+  hidden["lockstep"]["series"][0]["nodes"][0]["kind"] = "task";
+  CHECK_THAT(report_on(hidden.dump())["advice"], says("beside node \"spread\": split that task"));
+
   json idle = stored_trace();
   idle["lockstep"]["series"].clear();
   CHECK_THAT(report_on(idle.dump())["advice"], says("no supersteps"));

@@ -17,18 +17,33 @@ constexpr double culprit_share = 2.0 / 3;
 // The model is for warm caches and spinning waiters, so a real run is often a few times slower.
 constexpr double unexplained = 10;
 
+constexpr const char* smaller_grain =
+    "give the loop a smaller grain, or a cost_before for uneven work";
+
+const char* remedy_for(const traced_node& node) {
+  if (!node.device.empty()) return "give the device less to do, or let other nodes run beside it";
+  if (node.kind == "task") return "split that task into a for_each, or run other nodes beside it";
+  return smaller_grain;
+}
+
 const char* remedy_for(const traced_series& series, const last_arrival& late) {
-  if (series.participants[late.participant].kind == "device") {
-    return "give the device less to do, or let other nodes run beside it";
-  }
-  if (late.node && series.nodes[*late.node].kind == "task") {
-    return "split that task into a for_each, or let other nodes run beside it";
-  }
-  if (series.runs_tasks()) return "give the loop a smaller grain, or a cost_before for uneven work";
+  if (late.node) return remedy_for(series.nodes[*late.node]);
+  if (series.runs_tasks()) return smaller_grain;
   if (series.kind == "dynamic_barrier") {
     return "give it less work, or give the barrier a quorum or a deadline";
   }
   return "move some of its work to the others";
+}
+
+/// A slow node never arrives last if another follows it within its stage, but it shows here.
+const traced_node* heaviest_in_most_uneven_stage(const traced_series& series) {
+  const traced_node* heaviest = nullptr;
+  for (const traced_node& node : series.nodes) {
+    const bool is_there =
+        series.stages[node.stage].figures.imbalance() > series.totals.imbalance() / 2;
+    if (is_there && (heaviest == nullptr || node.compute > heaviest->compute)) heaviest = &node;
+  }
+  return heaviest;
 }
 
 std::string balance_advice(const diagnosis& found, const traced_series& series) {
@@ -40,6 +55,11 @@ std::string balance_advice(const diagnosis& found, const traced_series& series) 
       worst->sum.cost >= culprit_share * std::max(all, series.totals.imbalance() / 2)) {
     return fmt::format("The others wait for {}, which costs {} of the run: {}.", name_of(*worst),
                        percentage(found.share(worst->sum.cost)), remedy_for(series, worst->sum));
+  }
+  if (const traced_node* const node = heaviest_in_most_uneven_stage(series)) {
+    return fmt::format("Uneven work costs {} of the run, most of it in or beside node \"{}\": {}.",
+                       percentage(found.share(series.totals.imbalance())), node->name,
+                       remedy_for(*node));
   }
   return fmt::format("Uneven work in \"{}\" costs {} of the run, with no single straggler: {}.",
                      series.name, percentage(found.share(series.totals.imbalance())),

@@ -114,13 +114,14 @@ std::vector<std::string> notes_on(const diagnosis& found) {
                                 counted(run.unrecorded_steps, "step", "steps")));
   }
   if (found.share(run.recording) > 0.05) {
-    notes.push_back(fmt::format("Threads spent {} adding up the trace, which slowed the run.",
-                                short_duration(run.recording)));
+    notes.push_back(fmt::format(
+        "Threads spent {} adding up the trace, which slowed the run and made some arrive late.",
+        short_duration(run.recording)));
   }
   if (const std::size_t workers = workers_in(run);
       workers > 0 && workers != found.machine.costs.workers) {
     notes.push_back(fmt::format(
-        "g and l are for {}, but the run had {}: pass --tuning with a file from its machine.",
+        "g and l are for {}, but the run had {}, so the cost model is only a rough guide.",
         counted(found.machine.costs.workers, "worker", "workers"), workers));
   }
   return notes;

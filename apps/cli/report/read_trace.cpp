@@ -145,9 +145,10 @@ traced_series series_in(const trace_fields& in) {
       "stages", [](part stage) { return traced_stage{stage.text("name"), figures_in(stage)}; });
   found.nodes = in.list("nodes", [&](part node) {
     const auto earlier = [&](part entry) { return entry.as_index(in.size_of("nodes")); };
-    return traced_node{node.text("name"),         node.text("kind"),
-                       node.text("device"),       node.list("after", earlier),
-                       node.amount("compute_ns"), node.amount("bytes")};
+    return traced_node{node.text("name"),           node.text("kind"),
+                       node.text("device"),         node.index("stage", found.stages.size()),
+                       node.list("after", earlier), node.amount("compute_ns"),
+                       node.amount("bytes")};
   });
   found.participants = in.list("participants", [](part one) {
     return participant{one.text("name"),         one.text("kind"),

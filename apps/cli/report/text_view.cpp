@@ -17,9 +17,17 @@ std::span<const Row> first_rows(const std::vector<Row>& all, std::size_t top) {
   return std::span(all).first(std::min(all.size(), top));
 }
 
+/// The names of a graph and of its stages list their nodes, and would fill the line.
+std::string briefly(const std::string& name) {
+  std::size_t end = 40;
+  if (name.size() <= end + 3) return name;
+  while ((name[end] & 0xC0) == 0x80) --end;
+  return name.substr(0, end) + "…";
+}
+
 /// Says which series a row is of, if there is a choice.
 std::string within(const diagnosis& found, const traced_series& series) {
-  return found.series.size() > 1 ? fmt::format(", in \"{}\"", series.name) : "";
+  return found.series.size() > 1 ? fmt::format(", in \"{}\"", briefly(series.name)) : "";
 }
 
 std::string split_text(const diagnosis& found) {
@@ -58,7 +66,7 @@ std::string worst_text(const diagnosis& found, std::size_t top) {
     text += fmt::format("  {:>8}{:>10}{:>10}{:>11}  {}{}{}\n", short_duration(step->figures.lost()),
                         short_duration(step->figures.duration),
                         short_duration(step->figures.imbalance()), with_commas(step->superstep),
-                        series->stages[step->stage].name, within(found, *series),
+                        briefly(series->stages[step->stage].name), within(found, *series),
                         step->last ? "; last: " + name_of(*series, *step->last) : "");
   }
   return text;
@@ -81,11 +89,11 @@ std::string model_text(const diagnosis& found, std::size_t top) {
       costs.g, short_duration(costs.l), short_duration(costs.graph_l), source, "w", "+ g·h", "+ l",
       "= model", "measured", "steps");
   for (const series_diagnosis& each : first_rows(found.series, top)) {
-    text += fmt::format("  {:>8}{:>10}{:>10}{:>10}{:>10}{:>10}  {}{}\n",
-                        short_duration(each.series->totals.work), short_duration(each.gh),
-                        short_duration(each.l), short_duration(each.modelled()),
-                        short_duration(each.measured()), with_commas(each.series->totals.steps),
-                        each.series->name, each.is_counted ? "" : " (overlaps the others)");
+    text += fmt::format(
+        "  {:>8}{:>10}{:>10}{:>10}{:>10}{:>10}  {}{}\n", short_duration(each.series->totals.work),
+        short_duration(each.gh), short_duration(each.l), short_duration(each.modelled()),
+        short_duration(each.measured()), with_commas(each.series->totals.steps),
+        briefly(each.series->name), each.is_counted ? "" : " (overlaps the others)");
   }
   if (found.series.size() > top) text += fmt::format("  and {} more\n", found.series.size() - top);
   return text;

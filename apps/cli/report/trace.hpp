@@ -36,6 +36,7 @@ struct traced_node {
   std::string name;
   std::string kind;
   std::string device;
+  std::size_t stage;
   std::vector<std::size_t> after;
   double compute;
   double bytes;

@@ -82,8 +82,8 @@ class RowChart {
     pen.fillStyle = colour("faint");
     this.left = Math.min(110, canvas.clientWidth / 4);
     this.width = canvas.clientWidth - this.left;
-    for (let row = 0; row < this.names.length; row += Math.ceil(16 / rowHeight)) {
-      const y = Math.max((row + 0.5) * rowHeight, 7);
+    for (let row = 0; row < this.names.length; row += Math.ceil(20 / rowHeight)) {
+      const y = clamp((row + 0.5) * rowHeight, 6, this.axisTop);
       pen.fillText(shortened(pen, this.names[row], this.left - 8), 0, y);
     }
   }
@@ -91,8 +91,8 @@ class RowChart {
   tick(x, label) {
     const { pen } = this;
     pen.fillStyle = colour("faint");
-    pen.fillRect(x, this.axisTop, 1, 6);
     if (x + 4 + pen.measureText(label).width > this.left + this.width) return;
+    pen.fillRect(x, this.axisTop, 1, 6);
     pen.fillText(label, x + 4, this.axisTop + 14);
   }
 

@@ -1,12 +1,15 @@
-// A row for each participant and a column for each run of steps. The straggler is the pale row.
+// A row for each participant and a column for each run of steps.
 
 function drawHeatMap(parent, series) {
   const bins = series.history;
-  const rows = bins.reduce((most, bin) => Math.max(most, bin.waiting_ns.length), 0);
+  const known = bins.reduce((most, bin) => Math.max(most, bin.waiting_ns.length), 0);
+  const waiters = [...Array(known).keys()].filter((at) => series.participants[at].kind !== "device");
+  const rows = waiters.length;
   if (rows === 0) return parent.replaceChildren(aside("Nobody waited."));
 
-  const shareOf = (bin, row) => clamp((bin.waiting_ns[row] ?? 0) / (bin.duration_ns || 1), 0, 1);
-  const chart = new RowChart(parent, series.participants.slice(0, rows).map((one) => one.name));
+  const waitOf = (bin, row) => bin.waiting_ns[waiters[row]] ?? 0;
+  const shareOf = (bin, row) => clamp(waitOf(bin, row) / (bin.duration_ns || 1), 0, 1);
+  const chart = new RowChart(parent, waiters.map((at) => series.participants[at].name));
   const { pen, rowHeight } = chart;
   chart.begin();
   const width = chart.width / bins.length;
@@ -30,12 +33,12 @@ function drawHeatMap(parent, series) {
   withTip(chart.canvas, (x, y) => {
     const [row, bin] = [chart.rowAt(x, y), bins[Math.floor((x - chart.left) / width)]];
     if (row < 0 || !bin) return null;
-    return `${chart.names[row]} waited ${duration(bin.waiting_ns[row] ?? 0)}, or ` +
+    return `${chart.names[row]} waited ${duration(waitOf(bin, row))}, or ` +
       `${percent(shareOf(bin, row))}\nsteps ${count(bin.first_step)} to ` +
       count(bin.first_step + bin.steps - 1);
   });
   parent.append(aside(
     html("span", {}, "0%", html("span", { class: "ramp" }), "100% of the time."),
-    "A row that stays blank is the one that the others wait for."));
+    "A blank row among full ones is a straggler, or has left."));
 }
 

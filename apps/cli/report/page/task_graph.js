@@ -21,12 +21,12 @@ function placeNodes(nodes) {
   });
 }
 
-/// An edge that skips a column runs in the gap above its target's row, not through other nodes.
+/// An edge that skips a column runs in the gap above its source's row, not through other nodes.
 function drawEdge(from, to) {
   const [x, y, endY] = [from.x + nodeBox.width, from.y + nodeBox.height / 2, to.y + nodeBox.height / 2];
   const gap = nodeBox.across - nodeBox.width;
   const bend = (x0, y0, y1) => `C${x0 + gap / 2},${y0} ${x0 + gap / 3},${y1} ${x0 + gap - 6},${y1}`;
-  const detour = to.y - 8;
+  const detour = from.y - 8;
   const path = to.x - x <= gap ? bend(x, y, endY)
     : `${bend(x, y, detour)} H${to.x - gap} ${bend(to.x - gap, detour, endY)}`;
   return svg("path", { class: "edge", d: `M${x},${y} ${path} H${to.x} m-6,-4 l6,4 l-6,4` });
@@ -65,6 +65,6 @@ function drawTaskGraph(parent, { nodes }) {
                  height: most(places.map((at) => at.y)) + nodeBox.height + 2 },
       nodes.flatMap((node, to) => node.after.map((from) => drawEdge(places[from], places[to]))),
       nodes.map((node, at) => drawNode(node, places[at], mostCompute, node.cost_ns === mostCost, pen))),
-    aside("Bars show compute over all workers. The outlined node is the one that held up the others most."));
+    aside("Bars show compute over all workers. The outlined node cost the most by ending its stage last."));
 }
 
