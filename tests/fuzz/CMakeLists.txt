@@ -7,6 +7,13 @@ target_link_libraries(lockstep_fuzz_targets PRIVATE lockstep::rl lockstep_intern
 target_compile_options(lockstep_fuzz_targets PRIVATE -O1)
 lockstep_warnings(lockstep_fuzz_targets)
 
+target_sources(lockstep_fuzz_targets PRIVATE tuning_target.cpp)
+if(TARGET lockstep_cli_parts)
+  target_sources(lockstep_fuzz_targets PRIVATE trace_target.cpp)
+  target_link_libraries(lockstep_fuzz_targets PRIVATE lockstep_cli_parts)
+  target_compile_definitions(lockstep_fuzz_targets PRIVATE LOCKSTEP_HAS_COMMAND)
+endif()
+
 lockstep_test(fuzz_seeds SOURCES replay_test.cpp LIBRARIES lockstep_fuzz_targets
               DEFINITIONS LOCKSTEP_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 

@@ -26,10 +26,15 @@ struct target {
 /// Throws `std::logic_error` with the promise unless it holds.
 void require(bool holds, const char* promise);
 
+/// Whether it is free of control characters, but for the ends of lines.
+bool is_fit_for_terminal(std::string_view text);
+
 std::vector<target> all_targets();
 
 std::vector<target> graph_targets();
 target checkpoint_target();
 target policy_target();
+target trace_target();
+target tuning_target();
 
 }  // namespace lockstep::fuzz
