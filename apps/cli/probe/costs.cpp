@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include <lockstep/detail/wait.hpp>
 #include <lockstep/mailbox.hpp>
 #include <lockstep/superstep.hpp>
 
@@ -18,7 +19,7 @@ namespace {
 
 // A batch is long enough to hide the clock, and short enough to fit between interruptions.
 constexpr double batch_nanoseconds = 100e3;
-constexpr int batches = 15;
+constexpr int batches = 7;
 
 int calls_in_batch(double one_call) {
   return static_cast<int>(std::clamp(batch_nanoseconds / std::max(one_call, 1.0), 1.0, 2000.0));
@@ -32,9 +33,19 @@ double time_batch(int calls, const Call& call) {
          calls;
 }
 
+/// A thread that has lost its core twice sleeps at once for up to a quarter of a second, which
+/// would spoil every measurement until then.
+void forget_past_waits() {
+  detail::this_thread.no_yields_before = {};
+  detail::this_thread.spins_to_skip = 0;
+  detail::this_thread.failed_spins = 0;
+}
+
 /// The time of a call that all the ranks make together.
 template <class Call>
 double time_together(rank& self, int rounds, const Call& call) {
+  self.barrier();
+  forget_past_waits();
   time_batch(2, call);
   const int calls = self.all_reduce(calls_in_batch(time_batch(2, call)), max);
   return median_over(rounds, [&] { return time_batch(calls, call); });
@@ -65,7 +76,7 @@ double time_empty_graph(runtime& rt) {
   steps(2);
   // Enough steps to hide the pinning of the caller.
   const auto count = static_cast<std::size_t>(calls_in_batch(steps(20))) * 10;
-  return median_over(5, [&] { return steps(count); });
+  return median_over(3, [&] { return steps(count); });
 }
 
 double time_wake(runtime& rt) {
@@ -170,20 +181,27 @@ void ignore_runtime_settings() {
 }
 
 detail::bsp_costs measure_bsp_costs(runtime& rt) {
-  detail::bsp_costs costs{.workers = rt.workers()};
-  rt.run([&](rank& self) {
-    const double l = time_together(self, batches, [&] { self.sync(); });
-    const double without_mail = time_delivery(self, 0);
-    std::vector<double> slopes;
-    for (const std::size_t bytes : {16U << 10, 64U << 10, 256U << 10}) {
-      slopes.push_back((time_delivery(self, bytes) - without_mail) / static_cast<double>(bytes));
-    }
-    if (self.id() != 0) return;
-    costs.l = to_three_digits(l);
-    costs.g = to_three_digits(median_of(slopes));
-  });
-  costs.graph_l = to_three_digits(time_empty_graph(rt));
-  return costs;
+  std::vector<double> g;
+  std::vector<double> l;
+  std::vector<double> graph_l;
+  // Another process can take a core for longer than a round lasts, so the rounds are spread out.
+  for (int round = 0; round < 7; ++round) {
+    rt.run([&](rank& self) {
+      const double sync = time_together(self, batches, [&] { self.sync(); });
+      const double without_mail = time_delivery(self, 0);
+      for (const std::size_t bytes : {16U << 10, 64U << 10, 256U << 10}) {
+        const double added = time_delivery(self, bytes) - without_mail;
+        if (self.id() == 0) g.push_back(added / static_cast<double>(bytes));
+      }
+      if (self.id() == 0) l.push_back(sync);
+    });
+    graph_l.push_back(time_empty_graph(rt));
+    std::this_thread::sleep_for(std::chrono::milliseconds(15));
+  }
+  return {.workers = rt.workers(),
+          .g = to_three_digits(median_of(g)),
+          .l = to_three_digits(median_of(l)),
+          .graph_l = to_three_digits(median_of(graph_l))};
 }
 
 threshold_evidence measure_evidence(runtime& rt) {
@@ -198,7 +216,7 @@ detail::thresholds thresholds_from(const threshold_evidence& found,
     return std::chrono::microseconds(std::lround(std::clamp(nanoseconds / 1000, least, most)));
   };
   // A meeting should take a hundredth of the time that a chunk does.
-  const double chunk = std::clamp(100 * costs.l / std::max(costs.g, 1e-6), 0x1p16, 0x1p20);
+  const double chunk = std::clamp(100 * costs.l / std::max(costs.g, 1e-6), 0x1p18, 0x1p20);
   // Each way of waiting lasts until the next one's delay would add only a small share.
   return {.spin = microseconds_within(40 * std::max(found.yield, costs.l), 10, 200),
           .yield = microseconds_within(10 * found.wake, 100, 2000),

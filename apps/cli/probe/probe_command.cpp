@@ -1,4 +1,4 @@
-#include <cstdlib>
+#include <algorithm>
 #include <memory>
 
 #include <fmt/core.h>
@@ -90,18 +90,32 @@ probe_findings probe(runtime& rt, const probe_flags& flags) {
 
   progress_note note("Measuring latency between cores");
   found.latency = measure_latency(rt);
-  note.replace("Measuring memory...");
-  found.bandwidth = measure_bandwidth(rt, flags.bytes);
   note.replace("Measuring supersteps and collectives...");
   found.tuning.costs = measure_bsp_costs(rt);
   if (rt.workers() > 1) {
     found.evidence = measure_evidence(rt);
     found.tuning.limits = thresholds_from(*found.evidence, found.tuning.costs);
   }
+  // After the short measurements, so that freeing the memory cannot disturb them.
+  note.replace("Measuring memory...");
+  found.bandwidth = measure_bandwidth(rt, flags.bytes);
   // Last, as drivers start threads of their own.
   note.replace("Measuring devices...");
   if (flags.devices) found.links = measure_links(std::min(found.bandwidth.bytes, largest_copy));
   return found;
+}
+
+void warn_of_doubts(const probe_findings& found) {
+  if (found.unpinned_reason) {
+    warn("the workers are not pinned, so the figures belong to no particular cores or nodes");
+  }
+  const auto slowest = std::ranges::max_element(found.latency.pairs, {}, &core_pair::nanoseconds);
+  if (slowest != found.latency.pairs.end() && found.tuning.costs.l > 100 * slowest->nanoseconds) {
+    warn(
+        fmt::format("a sync took {} where a cache line takes {}, so the cores were not all free; "
+                    "probe again when the machine is idle",
+                    short_duration(found.tuning.costs.l), short_duration(slowest->nanoseconds)));
+  }
 }
 
 void run_probe(const shared_flags& shared, const probe_flags& flags) {
@@ -117,9 +131,7 @@ void run_probe(const shared_flags& shared, const probe_flags& flags) {
   ignore_runtime_settings();
   runtime rt(shared.runtime_options());
   const probe_findings found = probe(rt, flags);
-  if (found.unpinned_reason) {
-    warn("the workers are not pinned, so the figures belong to no particular cores or nodes");
-  }
+  warn_of_doubts(found);
   if (saved) {
     saved->write(detail::tuning_text(found.tuning));
     saved->commit();
