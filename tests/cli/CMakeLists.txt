@@ -22,7 +22,7 @@ lockstep_test(probe SOURCES probe_sampling_test.cpp probe_test.cpp tuning_test.c
 add_dependencies(test_probe lockstep_cli tuning_witness)
 
 set(stored LOCKSTEP_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-lockstep_test(report SOURCES report_test.cpp trace_reader_test.cpp
+lockstep_test(report SOURCES report_test.cpp straggler_test.cpp trace_reader_test.cpp
               LIBRARIES lockstep_cli_parts nlohmann_json::nlohmann_json
               DEFINITIONS ${command} ${stored})
 add_dependencies(test_report lockstep_cli)
