@@ -6,6 +6,7 @@
 #include <lockstep/device_buffer.hpp>
 #include <lockstep/device_check.hpp>
 #include <lockstep/device_group.hpp>
+#include <lockstep/device_matrix.hpp>
 #include <lockstep/distributed_array.hpp>
 #include <lockstep/dynamic_barrier.hpp>
 #include <lockstep/dynamic_reduction.hpp>

@@ -25,7 +25,7 @@ extern "C" {
 #endif
 
 #define LOCKSTEP_ABI_MAJOR 1
-#define LOCKSTEP_ABI_MINOR 0
+#define LOCKSTEP_ABI_MINOR 1
 
 typedef int32_t lockstep_status;
 enum {
@@ -138,6 +138,26 @@ typedef struct lockstep_collective {
   const lockstep_address* const* outputs;
 } lockstep_collective;
 
+/* output = left × right, for `rows` by `depth` times `depth` by `columns` items. Each matrix lies
+ * row after row, `stride` items apart, unless it is transposed: then its columns lie so. The
+ * arithmetic is float32, in an order that the plug-in chooses but repeats for the same call. Sides
+ * and strides are from 1 to 2^31 - 1. The output overlaps no input, and what it held does not
+ * matter. */
+typedef struct lockstep_product {
+  size_t size;
+  const lockstep_address* left;
+  const lockstep_address* right;
+  const lockstep_address* output;
+  uint32_t rows;
+  uint32_t columns;
+  uint32_t depth;
+  uint32_t left_stride;
+  uint32_t right_stride;
+  uint32_t output_stride;
+  uint32_t is_left_transposed;
+  uint32_t is_right_transposed;
+} lockstep_product;
+
 typedef struct lockstep_plugin {
   size_t size;
   uint32_t abi_major;
@@ -213,6 +233,9 @@ typedef struct lockstep_plugin {
                                    lockstep_clique** clique);
   void (*destroy_clique)(lockstep_clique* clique);
   lockstep_status (*collective)(lockstep_clique* clique, const lockstep_collective* call);
+
+  /* From version 1.1. A stream's first call may compile, or load a library. */
+  lockstep_status (*multiply)(lockstep_stream* stream, const lockstep_product* product);
 } lockstep_plugin;
 
 /* Does nothing but return a table that lasts as long as the library, which is never unloaded. */

@@ -41,6 +41,8 @@ kernel_argument argument_of(const std::reference_wrapper<T>& reference) noexcept
 
 }  // namespace detail
 
+struct device_matrix;
+
 /// How many threads run a kernel: CUDA's blocks and threads, OpenCL's work-groups and work-items.
 struct grid {
   std::array<std::uint32_t, 3> groups{1, 1, 1};
@@ -97,6 +99,11 @@ class stream {
     for (const auto& each : inputs) regions.push_back(bytes_of(each));
     reduce_bytes(regions, bytes_of(out), detail::arithmetic_of<T, Operation>);
   }
+
+  /// Sets `out` to the product, in float32; see <lockstep/device_matrix.hpp>. All three are on this
+  /// device, and `out` overlaps neither input. The same call gives the same bits, but another kind
+  /// of device may not.
+  void multiply(const device_matrix& left, const device_matrix& right, const device_matrix& out);
 
   /// Work queued from now on starts after all that `earlier` has now. If that is on another device,
   /// this call waits for it.

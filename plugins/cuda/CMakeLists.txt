@@ -32,13 +32,15 @@ message(STATUS "Lockstep: building cuda, for ${machines}")
 
 # Only the headers are needed here. The libraries are loaded at run time, where they may be missing.
 lockstep_plugin(cuda
-  clique.cpp communicator.cpp device.cpp driver.cpp image.cpp kernel.cpp memory.cpp nccl.cpp
-  nvrtc.cpp plugin.cpp program.cpp reducer.cpp reduction_image.cpp shared_library.cpp stream.cpp)
+  clique.cpp communicator.cpp cublas.cpp device.cpp driver.cpp image.cpp kernel.cpp memory.cpp
+  multiplier.cpp nccl.cpp nvrtc.cpp plugin.cpp program.cpp reducer.cpp reduction_image.cpp
+  shared_library.cpp stream.cpp)
 target_include_directories(plugin_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 get_filename_component(toolkit ${CUDAToolkit_BIN_DIR} DIRECTORY)
 target_compile_definitions(plugin_cuda PRIVATE LOCKSTEP_TOOLKIT="${toolkit}")
 set_target_properties(plugin_cuda PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 lockstep_embed(plugin_cuda ${CMAKE_CURRENT_SOURCE_DIR}/portable.cuh)
+lockstep_embed(plugin_cuda ${common}/product.cl)
 lockstep_embed(plugin_cuda ${common}/reduction.cl)
 set_source_files_properties(reduction_image.cpp PROPERTIES
   COMPILE_DEFINITIONS LOCKSTEP_FATBIN="${fatbin}" OBJECT_DEPENDS ${fatbin})

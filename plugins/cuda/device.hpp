@@ -5,6 +5,7 @@
 #include <lockstep/plugin.h>
 
 #include "context.hpp"
+#include "multiplier.hpp"
 #include "reducer.hpp"
 
 struct lockstep_device {
@@ -12,6 +13,7 @@ struct lockstep_device {
   CUdevice gpu;
   lockstep::cuda::primary_context context{gpu};
   lockstep::cuda::reducer reducer{context};
+  lockstep::cuda::multiplier multiplier{};
 };
 
 namespace lockstep::cuda {

@@ -7,6 +7,7 @@
 #include "device.hpp"
 #include "kernel.hpp"
 #include "memory.hpp"
+#include "multiplier.hpp"
 #include "program.hpp"
 #include "reducer.hpp"
 #include "stream.hpp"
@@ -56,6 +57,7 @@ constexpr lockstep_plugin table{
     .create_clique = guarded<create_clique>,
     .destroy_clique = destroy_clique,
     .collective = guarded<collective>,
+    .multiply = guarded<multiply>,
 };
 
 }  // namespace

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include <lockstep/plugin.h>
 
 #include "context.hpp"
+#include "cublas.hpp"
 
 namespace lockstep::cuda {
 
@@ -23,6 +25,7 @@ struct lockstep_stream {
   lockstep::cuda::owned_event alarm;  ///< Wakes a thread that sleeps in `synchronize`.
   lockstep::cuda::communicator_set depends_on{};
   std::vector<const void*> arguments{};  ///< Reused, so that a launch does not allocate.
+  std::optional<lockstep::cuda::cublas_handle> cublas{};  ///< From its first product on.
 };
 
 struct lockstep_event {

@@ -5,6 +5,7 @@
 #include "opencl/device.hpp"
 #include "opencl/kernel.hpp"
 #include "opencl/memory.hpp"
+#include "opencl/multiplier.hpp"
 #include "opencl/program.hpp"
 #include "opencl/reducer.hpp"
 #include "opencl/stream.hpp"
@@ -14,13 +15,16 @@ namespace opencl = lockstep::opencl;
 struct lockstep_device : opencl::device {
   using device::device;
   opencl::reducer reductions{*this};
+  opencl::multiplier products{*this};
 };
 struct lockstep_pinned : opencl::pinned_memory {
   using pinned_memory::pinned_memory;
 };
 struct lockstep_stream : opencl::stream {
-  explicit lockstep_stream(lockstep_device& owner) : stream(owner), reductions(owner.reductions) {}
+  explicit lockstep_stream(lockstep_device& owner)
+      : stream(owner), reductions(owner.reductions), products(owner.products) {}
   opencl::reducer& reductions;
+  opencl::multiplier& products;
 };
 struct lockstep_event {
   opencl::owned<cl_event> marker;
@@ -102,6 +106,10 @@ void reduce(lockstep_stream* stream, const lockstep_reduction* call) {
   stream->reductions.reduce(*stream, *call);
 }
 
+void multiply(lockstep_stream* stream, const lockstep_product* call) {
+  stream->products.multiply(*stream, *call);
+}
+
 template <class Object>
 void destroy(Object* object) noexcept {
   delete object;
@@ -146,6 +154,7 @@ const lockstep_plugin* lockstep_plugin_entry() {
       .connect = nullptr,  // Devices share no context, and so no memory.
       .create_clique = nullptr,
       .destroy_clique = nullptr,
-      .collective = nullptr};
+      .collective = nullptr,
+      .multiply = guarded<entry::multiply>};
   return &table;
 }

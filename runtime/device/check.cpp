@@ -119,6 +119,7 @@ constexpr std::pair<std::string_view, void (*)(const subjects&)> suite[] = {
     {"float32 reductions", reductions<float>},
     {"float16 reductions", reductions<float16>},
     {"bfloat16 reductions", reductions<bfloat16>},
+    {"matrix products", products},
     {"kernel grids", kernel_grids},
     {"kernel arguments", kernel_arguments},
     {"kernel arithmetic", kernel_arithmetic},

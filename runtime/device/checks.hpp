@@ -56,6 +56,7 @@ void expect_items(const std::vector<T>& found, const std::vector<T>& due, const 
 
 template <class T>
 void reductions(const subjects& devices);
+void products(const subjects& devices);
 void vendor_collectives(const subjects& devices);
 
 void kernel_grids(const subjects& devices);

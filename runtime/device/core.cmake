@@ -5,12 +5,14 @@ set(lockstep_device_core
   device/buffer.cpp
   device/check.cpp
   device/check_kernels.cpp
+  device/check_products.cpp
   device/check_reductions.cpp
   device/clique.cpp
   device/conveyor.cpp
   device/device.cpp
   device/plugin_files.cpp
   device/plugins.cpp
+  device/product.cpp
   device/queue.cpp
   device/stream.cpp
   files/shared_library.cpp

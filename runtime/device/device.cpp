@@ -33,17 +33,9 @@ device_error::cause cause_of(lockstep_status status) noexcept {
   }
 }
 
-// A compiler can need more stack than a fiber has. Other callers keep to their own thread, which
-// may hold the dynamic loader's lock.
 template <class Owned, class Make>
 void create_by_compiler(Owned& object, std::string_view deed, const Make& make) {
-  if (!this_thread.has_fibers) return object.create(deed, make);
-  try {
-    std::async(std::launch::async, [&] { object.create(deed, make); }).get();
-  } catch (const std::system_error& refusal) {
-    device_access::of(object.where())
-        .fail(LOCKSTEP_FAILED, deed, "cannot start a thread: " + refusal.code().message());
-  }
+  with_deep_stack(object.where(), deed, [&] { object.create(deed, make); });
 }
 
 std::shared_ptr<const program_state> compile_on(const device& where, std::uint32_t dialect,
@@ -57,6 +49,17 @@ std::shared_ptr<const program_state> compile_on(const device& where, std::uint32
 }
 
 }  // namespace
+
+// Callers without fibers keep to their own thread, which may hold the dynamic loader's lock.
+void with_deep_stack(const device& where, std::string_view deed, function_ref<void()> action) {
+  if (!this_thread.has_fibers) return action();
+  try {
+    std::async(std::launch::async, [&] { action(); }).get();
+  } catch (const std::system_error& refusal) {
+    device_access::of(where).fail(LOCKSTEP_FAILED, deed,
+                                  "cannot start a thread: " + refusal.code().message());
+  }
+}
 
 device_state::device_state(device_slot& place) : slot(place) {
   const lockstep_plugin& plugin = api();

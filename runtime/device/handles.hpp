@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/region.hpp>
 #include <lockstep/device.hpp>
 #include <lockstep/plugin.h>
@@ -102,6 +103,9 @@ void owned<Object, Destroy>::create(std::string_view deed, const Make& make) {
 inline lockstep_address address_of(const region& bytes) noexcept {
   return {sizeof(lockstep_address), bytes.owner->memory.get(), bytes.offset};
 }
+
+/// For a call that may compile, which can need more stack than a fiber has.
+void with_deep_stack(const device& where, std::string_view deed, function_ref<void()> action);
 
 /// Whether they have a byte in common.
 bool overlap(const region& one, const region& other) noexcept;

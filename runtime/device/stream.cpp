@@ -7,6 +7,7 @@
 #include <lockstep/stream.hpp>
 
 #include "device/conveyor.hpp"
+#include "device/product.hpp"
 #include "device/queue.hpp"
 #include "trace/bytes_copied.hpp"
 
@@ -34,6 +35,7 @@ struct stream::state {
 
   detail::queue work;
   std::list<detail::conveyor> conveyors;
+  bool has_multiplied = false;
 };
 
 void detail::check_copy(const region& from, const region& to) {
@@ -117,6 +119,16 @@ void stream::reduce_bytes(std::span<const region> inputs, const region& out,
     if (overlap(input, out) && input.offset != out.offset) refuse(" partly overlaps the output");
   }
   state_->work.reduce(inputs, out, how);
+}
+
+void stream::multiply(const device_matrix& left, const device_matrix& right,
+                      const device_matrix& out) {
+  const auto queue = [&] { return detail::queue_product(state_->work, left, right, out); };
+  if (state_->has_multiplied) {
+    queue();
+  } else {
+    detail::with_deep_stack(where(), "multiply", [&] { state_->has_multiplied = queue(); });
+  }
 }
 
 void stream::after(stream& earlier) {

@@ -1,5 +1,5 @@
 // The conformance suite on the mock's GPUs. The real NVRTC compiles its kernels, and each
-// launch is checked against the compiled kernel's parameters, but no result is computed.
+// launch is checked against the compiled kernel's parameters, but no kernel runs.
 
 #include <algorithm>
 #include <set>
@@ -34,6 +34,9 @@ TEST_CASE_METHOD(mock_machine, "conformance fails only for want of a kernel's re
   }
   CAPTURE(passed);
   CHECK(std::ranges::includes(passed, need_no_results));
+#ifdef LOCKSTEP_MOCK_CUBLAS
+  CHECK(passed.contains("matrix products"));
+#endif
   CHECK(was_launched("mirror"));
   CHECK(was_launched("echo"));
 }

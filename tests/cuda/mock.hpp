@@ -1,4 +1,4 @@
-// What the tests see of the mock driver and the mock NCCL. Both keep a GPU's memory on the host,
+// What the tests see of the mock driver, NCCL and cuBLAS. They keep a GPU's memory on the host,
 // check each call against NVIDIA's rules, and record launches and collectives without running them.
 #pragma once
 
@@ -78,6 +78,7 @@ struct machine {
   bool tells_parameters = true;
   bool collectives_hang = false;
   int nccl_calls_until_failure = -1;
+  int cublas_calls_until_failure = -1;
   int failed_rank = -1;  ///< Which has an asynchronous error.
 
   // To be read.
@@ -89,6 +90,7 @@ struct machine {
   std::deque<CUmod_st> modules;
   std::vector<launch> launches;
   std::vector<std::vector<collective_call>> groups;
+  std::vector<CUstream> products;  ///< The stream of each that cuBLAS computed.
   std::vector<int> nccl_ordinals;
   int communicators = 0;
   int aborts = 0;

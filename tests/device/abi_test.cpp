@@ -23,7 +23,8 @@ TEST_CASE("no struct of the ABI ends in padding, so a new field changes its size
   CHECK(bytes_after(&lockstep_launch::argument_count) == 0);
   CHECK(bytes_after(&lockstep_reduction::items) == 0);
   CHECK(bytes_after(&lockstep_collective::outputs) == 0);
-  CHECK(bytes_after(&lockstep_plugin::collective) == 0);
+  CHECK(bytes_after(&lockstep_product::is_right_transposed) == 0);
+  CHECK(bytes_after(&lockstep_plugin::multiply) == 0);
 }
 
 }  // namespace lockstep::test

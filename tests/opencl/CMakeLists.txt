@@ -12,8 +12,8 @@ add_library(opencl_disguise SHARED disguise.cpp)
 target_include_directories(opencl_disguise SYSTEM PRIVATE ${LOCKSTEP_CL_cl_h})
 lockstep_warnings(opencl_disguise)
 
-lockstep_test(opencl SOURCES drivers_test.cpp kernels_test.cpp
-              LIBRARIES opencl_disguise ${CMAKE_DL_LIBS})
+lockstep_test(opencl SOURCES drivers_test.cpp kernels_test.cpp product_test.cpp
+              LIBRARIES lockstep_internals opencl_disguise ${CMAKE_DL_LIBS})
 target_include_directories(test_opencl SYSTEM PRIVATE ${LOCKSTEP_CL_cl_h})
 add_dependencies(test_opencl plugin_opencl)
 set(only_pocl OCL_ICD_VENDORS=${LOCKSTEP_POCL_ICD})
