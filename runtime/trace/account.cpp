@@ -21,17 +21,6 @@ account::bin merged(account::bin early, const account::bin& late) {
 
 }  // namespace
 
-step_figures& step_figures::operator+=(const step_figures& more) noexcept {
-  steps += more.steps;
-  duration += more.duration;
-  work += more.work;
-  balanced += more.balanced;
-  other += more.other;
-  bytes += more.bytes;
-  most_bytes += more.most_bytes;
-  return *this;
-}
-
 account::account(std::uint32_t number, description what)
     : id(number), about(std::move(what)), nodes(about.nodes.size()), history(1) {
   for (const party who : about.parties) participant_for(who);
@@ -53,18 +42,10 @@ std::uint32_t account::participant_for(party who) {
 
 std::uint32_t account::stage_for(std::uint32_t label) {
   if (!about.stages.empty()) return label;
-  const auto index = static_cast<std::uint32_t>(std::ranges::find(stages, label, &stage::label) -
-                                                stages.begin());
+  const auto index =
+      static_cast<std::uint32_t>(std::ranges::find(stages, label, &stage::label) - stages.begin());
   if (index == stages.size()) stages.push_back({label});
   return index;
-}
-
-void account::add_waiting(std::uint32_t index, ticks time) {
-  participants[index].waiting += time;
-  if (index >= most_in_history) return;
-  std::vector<ticks>& waiting = history.back().waiting;
-  if (index >= waiting.size()) waiting.resize(index + 1);
-  waiting[index] += time;
 }
 
 void account::add(step_summary& step) {
@@ -82,15 +63,16 @@ void account::add(step_summary& step) {
   if (latest.steps == steps_per_bin_) start_bin();
 }
 
-void account::blame(last_arrival last) {
-  if (stragglers.size() >= most_stragglers &&
-      !stragglers.contains({last.participant, last.rank, last.node})) {
-    last.rank = last.node = none;
+void account::blame(const last_arrival& last) {
+  std::tuple key(last.participant, last.rank, last.node);
+  if (stragglers.size() >= most_stragglers && !stragglers.contains(key)) {
+    key = {last.participant, none, none};
   }
-  straggler& culprit = stragglers[{last.participant, last.rank, last.node}];
-  last.cost += culprit.sum.cost;
-  last.waited += culprit.sum.waited;
-  culprit = {last, culprit.times + 1};
+  auto& [sum, times] = stragglers[key];
+  std::tie(sum.participant, sum.rank, sum.node) = key;
+  sum.cost += last.cost;
+  sum.waited += last.waited;
+  ++times;
 }
 
 void account::keep_if_bad(const step_summary& step) {

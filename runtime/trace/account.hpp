@@ -23,7 +23,16 @@ struct step_figures {
   std::uint64_t most_bytes = 0;
 
   ticks lost() const noexcept { return duration - balanced; }
-  step_figures& operator+=(const step_figures& more) noexcept;
+  step_figures& operator+=(const step_figures& more) noexcept {
+    steps += more.steps;
+    duration += more.duration;
+    work += more.work;
+    balanced += more.balanced;
+    other += more.other;
+    bytes += more.bytes;
+    most_bytes += more.most_bytes;
+    return *this;
+  }
 };
 
 struct last_arrival {
@@ -88,7 +97,13 @@ class account {
   std::uint32_t stage_for(std::uint32_t label);
 
   /// Counts towards the step that is added next.
-  void add_waiting(std::uint32_t index, ticks time);
+  void add_waiting(std::uint32_t index, ticks time) {
+    participants[index].waiting += time;
+    if (index >= most_in_history) return;
+    std::vector<ticks>& waiting = history.back().waiting;
+    if (index >= waiting.size()) waiting.resize(index + 1);
+    waiting[index] += time;
+  }
 
   /// Also gives the step its series and index.
   void add(step_summary& step);
@@ -109,7 +124,7 @@ class account {
   std::vector<bin> history;         ///< The last bin may have no step yet.
 
  private:
-  void blame(last_arrival last);
+  void blame(const last_arrival& last);
   void keep_if_bad(const step_summary& step);
   void start_bin();
 

@@ -2,9 +2,11 @@
 // compute began when it left the step before, and its waiting ended when the last one came.
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "trace/reckoner.hpp"
@@ -81,9 +83,13 @@ class meeting_sums final : public reckoner {
   static bool is_arrival(const record& made) noexcept { return made.what <= deed::absence; }
 
   runner& runner_for(party who) {
-    runner& found = runners_[who.key()];
-    if (found.participant == none) found.participant = sums_.participant_for(who);
-    return found;
+    auto& [key, found] = recent_[who.number % recent_.size()];
+    if (found == nullptr || key != who.key()) {
+      key = who.key();
+      found = &runners_[key];
+      if (found->participant == none) found->participant = sums_.participant_for(who);
+    }
+    return *found;
   }
 
   // One that is absent is on no known thread.
@@ -93,7 +99,7 @@ class meeting_sums final : public reckoner {
     std::size_t& index = lane_of_thread_[made.thread];
     if (index >= lanes_.size() || lanes_[index].thread != made.thread) {
       index = lanes_.size();
-      lanes_.push_back({.thread = made.thread});
+      lanes_.emplace_back().thread = made.thread;
     }
     return lanes_[index];
   }
@@ -120,7 +126,10 @@ class meeting_sums final : public reckoner {
     } else if (own.reading && own.thread == made.thread && !is_absent) {
       compute = std::clamp<ticks>(made.compute - *own.reading, 0, made.start - free_since);
     }
-    own = {own.participant, made.stop, made.stop, made.compute, made.thread, settled_ + 1};
+    own.left = own.free_since = made.stop;
+    own.reading = made.compute;
+    own.thread = made.thread;
+    own.step = settled_ + 1;
     if (is_absent) own.reading.reset();
 
     account::participant& total = sums_.participants[own.participant];
@@ -200,6 +209,7 @@ class meeting_sums final : public reckoner {
   std::optional<ticks> ended_;  // the step before
   std::uint64_t settled_ = 0;
   std::unordered_map<std::uint64_t, runner> runners_;
+  std::array<std::pair<std::uint64_t, runner*>, 64> recent_ = {};  // saves the map's division
   std::vector<lane> lanes_;
   std::vector<std::size_t> lane_of_thread_;  // believed only if that lane agrees
 };

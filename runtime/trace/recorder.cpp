@@ -80,15 +80,23 @@ std::uint32_t number_for(std::string_view name, bool may_share) noexcept {
 constinit main_switch recording;
 
 void recorder_state::collect() noexcept {
-  const ticks start = now();
-  for (const auto& log : logs) {
-    if (!log) continue;
-    log->drain([&](const record& made) { with_session([&](session& to) { to.take(made); }); });
-  }
   with_session([&](session& trace) {
+    const ticks start = now();
+    const auto read_logs = [&] {
+      for (const auto& log : logs) {
+        if (log) log->drain([&](const record& made) { trace.take(made); });
+      }
+    };
+    read_logs();
+    trace.note_progress();
+    read_logs();
     trace.add_up();
     trace.recording_time += now() - start;
   });
+  if (is_on()) return;
+  for (const auto& log : logs) {
+    if (log) log->drain([](const record&) {});  // its owner counts on the room
+  }
 }
 
 std::uint32_t source::open(function_ref<description()> describe) noexcept {

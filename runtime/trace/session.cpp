@@ -93,6 +93,10 @@ void session::take(const record& made) {
   if (!std::exchange(from->has_news, true)) with_news_.push_back(from);
 }
 
+void session::note_progress() noexcept {
+  for (open_source* each : with_news_) each->steps.note_progress();
+}
+
 void session::add_up() {
   for (open_source* each : with_news_) {
     each->has_news = false;

@@ -31,20 +31,22 @@ class session {
   std::uint32_t intern(std::string_view name, bool may_share);
   void mark(std::uint32_t source, mark_kind kind, std::string_view text, std::uint64_t superstep);
 
-  /// `take` each record of every log, and then `add_up`. One of an unknown source is ignored.
+  /// `take` all that the logs hold, `note_progress`, `take` what they hold then, and `add_up`.
+  /// A record of an unknown source is ignored.
   void take(const record& made);
+  void note_progress() noexcept;
   void add_up();
 
   /// Settles every step with the records that there are.
   void end();
 
+  timeline detail;
   clock_reading started = clock_reading::take();
   clock_reading ended;
   ticks recording_time = 0;
   std::uint64_t unrecorded_steps = 0;
   std::deque<account> accounts;
   std::vector<std::string> names;
-  timeline detail;
 
  private:
   struct open_source {

@@ -19,7 +19,8 @@ class stage_sums final : public reckoner {
     step_summary step{.stage = stage.label, .superstep = stage.superstep, .start = stage.start};
     step.figures = {.steps = 1, .duration = std::max<ticks>(stage.stop - stage.start, 0)};
 
-    hands_.assign(sums_.participants.size(), {.arrival = stage.start});
+    hands_.resize(sums_.participants.size());
+    for (hand& each : hands_) each = {.arrival = stage.start};
     for (const record* each : records) {
       if (each->what == record::deed::stint) take_stint(*each, step);
     }

@@ -19,18 +19,16 @@ constexpr std::int64_t widest_gap = 1 << 16;
 
 }  // namespace
 
-std::int64_t step_sorter::place_of(const record& made) const noexcept {
-  const std::int64_t near = newest_.value_or(made.step);
-  const std::uint32_t ahead = made.step - static_cast<std::uint32_t>(near);
-  return near + (static_cast<std::int32_t>(ahead << 1) >> 1);
-}
-
 void step_sorter::take(const record& made) {
   const std::int64_t place = place_of(made);
   const std::int64_t lead = place - newest_.value_or(place);
   if (place < settled_before_ || lead < -widest_gap) return sums_->settle_late(made);
-  if (lead > widest_gap) settle_all();
+  if (lead > widest_gap) {
+    settle_all();
+    oldest_ = place;
+  }
   newest_ = std::max(place, newest_.value_or(place));
+  oldest_ = std::min(oldest_, place);
   pending_.push_back(made);
 }
 
@@ -40,7 +38,6 @@ void step_sorter::settle_ripe() {
   } else if (proven_) {
     settle_before(*proven_ - steps_in_doubt);
   }
-  proven_ = newest_;
 }
 
 void step_sorter::settle_all() {
@@ -49,26 +46,31 @@ void step_sorter::settle_all() {
 
 // A counting sort, which keeps each thread's order. Nearly every step has a record.
 void step_sorter::settle_before(std::int64_t limit) {
-  if (limit <= settled_before_) return;
-  settled_before_ = limit;
-  std::int64_t first = limit;
-  for (const record& each : pending_) first = std::min(first, place_of(each));
-  const auto slot_of = [&](const record& each) {
-    return static_cast<std::size_t>(std::min(place_of(each), limit) - first);
-  };
-
+  if (limit <= oldest_) return;
+  const std::int64_t first = oldest_;
   const auto steps = static_cast<std::size_t>(limit - first);
-  ends_.assign(steps + 2, 0);
-  for (const record& each : pending_) ++ends_[slot_of(each) + 1];
-  std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
-  in_order_.resize(pending_.size());
-  for (const record& each : pending_) in_order_[ends_[slot_of(each)]++] = &each;
+  oldest_ = settled_before_ = limit;
 
-  for (std::size_t step = 0, start = 0; step < steps; start = ends_[step++]) {
+  slots_.resize(pending_.size());
+  in_order_.resize(pending_.size());
+  ends_.assign(steps + 2, 0);
+  for (std::size_t at = 0; at < pending_.size(); ++at) {
+    slots_[at] = static_cast<std::uint32_t>(std::min(place_of(pending_[at]), limit) - first);
+    ++ends_[slots_[at] + 1];
+  }
+  std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
+  for (std::size_t at = 0; at < pending_.size(); ++at) {
+    in_order_[ends_[slots_[at]]++] = &pending_[at];
+  }
+
+  std::size_t start = 0;
+  for (std::size_t step = 0; step < steps; start = ends_[step++]) {
     if (ends_[step] > start)
       sums_->settle(std::span(in_order_).subspan(start, ends_[step] - start));
   }
-  std::erase_if(pending_, [&](const record& each) { return place_of(each) < limit; });
+  std::size_t kept = 0;
+  for (; start + kept < in_order_.size(); ++kept) pending_[kept] = *in_order_[start + kept];
+  pending_.resize(kept);
 }
 
 }  // namespace lockstep::detail::tracing

@@ -20,22 +20,30 @@ class step_sorter {
 
   void take(const record& made);
 
-  /// Call after each reading of all the logs.
+  /// Call these in turn, each after a reading of all the logs.
+  void note_progress() noexcept { proven_ = newest_; }
   void settle_ripe();
+
   void settle_all();
 
  private:
   /// Step numbers without the wrap.
-  std::int64_t place_of(const record& made) const noexcept;
+  std::int64_t place_of(const record& made) const noexcept {
+    const std::int64_t near = newest_.value_or(made.step);
+    const std::uint32_t ahead = made.step - static_cast<std::uint32_t>(near);
+    return near + (static_cast<std::int32_t>(ahead << 1) >> 1);
+  }
   void settle_before(std::int64_t limit);
 
   std::unique_ptr<reckoner> sums_;
   std::vector<record> pending_;
   std::optional<std::int64_t> newest_;
-  std::optional<std::int64_t> proven_;  // the newest before the last reading
+  std::optional<std::int64_t> proven_;
+  std::int64_t oldest_ = INT64_MAX;  // no pending record is older
   std::int64_t settled_before_ = INT64_MIN;
 
   // Kept for their memory.
+  std::vector<std::uint32_t> slots_;
   std::vector<std::uint32_t> ends_;
   std::vector<const record*> in_order_;
 };

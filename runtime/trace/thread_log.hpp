@@ -46,11 +46,11 @@ class thread_log {
     const std::uint32_t first = read_.load(std::memory_order_relaxed);
     const std::uint32_t end = written_.load(std::memory_order_acquire);
     if (first == end) return;
-    constexpr std::uint32_t lead = 16;
     for (std::uint32_t at = first; at != end; ++at) {
-      if (end - at > lead) __builtin_prefetch(&ring_[(at + lead) % capacity]);
-      take(ring_[at % capacity]);
+      __builtin_prefetch(&ring_[at % capacity]);
+      __builtin_prefetch(&ring_[at % capacity].received);
     }
+    for (std::uint32_t at = first; at != end; ++at) take(ring_[at % capacity]);
     read_.store(end, std::memory_order_release);
   }
 

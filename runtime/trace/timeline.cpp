@@ -8,15 +8,33 @@ namespace {
 
 constexpr std::size_t most_pages = 16;
 constexpr std::size_t most_slices_in_step = 4096;
+constexpr std::size_t most_slices_prepared = 4096;  // in each page
 constexpr std::size_t most_marks_at_each_end = 2048;
 
 }  // namespace
 
 timeline::timeline(std::size_t slices)
-    : page_size_(slices / most_pages), slice_limit_(most_slices_in_step) {}
+    : page_size_(slices / most_pages), slice_limit_(most_slices_in_step), blank_(most_pages + 1) {
+  // Page faults would otherwise double the cost of the first ten thousand steps.
+  const std::size_t room = std::min(page_size_, most_slices_prepared);
+  for (page& each : blank_) {
+    each.slices.resize(room);
+    each.steps.resize(room / 4);
+    each.slices.clear();
+    each.steps.clear();
+  }
+  take_blank();
+}
+
+void timeline::take_blank() {
+  open_ = std::move(blank_.back());
+  blank_.pop_back();
+}
 
 void timeline::add(const step_summary& summary) {
   open_.steps.push_back({summary, open_.slices.size()});
+  prefetch_ahead_of(&open_.steps.back());
+  prefetch_ahead_of(&open_.steps.back().summary.last);
   if (open_.steps.size() + open_.slices.size() >= page_size_) turn_page();
   slice_limit_ = open_.slices.size() + most_slices_in_step;
 }
@@ -25,10 +43,7 @@ void timeline::add(const step_summary& summary) {
 void timeline::turn_page() {
   if (pages.size() < most_pages) {
     pages.push_back(std::move(open_));
-    open_ = {};
-    open_.steps.reserve(pages.back().steps.size());
-    open_.slices.reserve(pages.back().slices.size());
-    return;
+    return take_blank();
   }
   const auto oldest = pages.begin() + most_pages / 2;
   dropped_steps += oldest->steps.size();

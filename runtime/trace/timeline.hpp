@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "topology/prefetch.hpp"
 #include "trace/account.hpp"
 
 namespace lockstep::detail::tracing {
 
-/// The detail of a trace: whole steps, in pages, of which the first few and the latest few are kept.
+/// The detail of a trace: whole steps, in pages, of which the first few and the latest few are
+/// kept.
 class timeline {
  public:
   struct slice {
@@ -42,8 +44,17 @@ class timeline {
   explicit timeline(std::size_t slices);
 
   /// A slice belongs to the step that is added next. An empty one is left out.
-  void add(const slice& part) {
-    if (part.stop > part.start && open_.slices.size() < slice_limit_) open_.slices.push_back(part);
+  [[gnu::always_inline]] void add(const slice& part) {
+    if (part.stop <= part.start || open_.slices.size() >= slice_limit_) return;
+    // Field by field: a copy of the whole would stall on the narrow stores that made it.
+    slice& kept = open_.slices.emplace_back();
+    prefetch_ahead_of(&kept);
+    kept.what = part.what;
+    kept.participant = part.participant;
+    kept.start = part.start;
+    kept.stop = part.stop;
+    kept.node = part.node;
+    kept.bytes = part.bytes;
   }
   void add(const step_summary& summary);
   void add(mark moment);
@@ -58,11 +69,20 @@ class timeline {
   std::uint64_t dropped_marks = 0;
 
  private:
+  // A page is written once in a long while, and by any core.
+  [[gnu::always_inline]] static void prefetch_ahead_of(const void* place) noexcept {
+    constexpr std::uintptr_t lead = 2048;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the page
+    prefetch_to_write(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(place) + lead));
+  }
+
+  void take_blank();
   void turn_page();
 
   std::size_t page_size_;
   std::size_t slice_limit_;
   page open_;
+  std::vector<page> blank_;
 };
 
 }  // namespace lockstep::detail::tracing

@@ -146,3 +146,17 @@ TEST_CASE("help has an example, and the version is the project's") {
   }
   CHECK(sh.run("lockstep --version").out == "lockstep " LOCKSTEP_VERSION "\n");
 }
+
+TEST_CASE("--trace is checked before the work, and written also when the work fails") {
+  const shell sh;
+  const auto summary = [&](const char* file) { return json::parse(sh.read(file))["lockstep"]; };
+  CHECK(sh.pagerank("--generate grid:8 --iterations 7 --trace done.json").status == 0);
+  CHECK(!summary("done.json")["series"].empty());
+  CHECK(sh.pagerank("--generate grid:8 --output /dev/full --trace failed.json").status == 1);
+  CHECK(!summary("failed.json")["series"].empty());
+
+  const auto refused = sh.pagerank("missing.txt --trace nowhere/t.json");
+  CHECK(refused.status == 1);
+  CHECK_THAT(refused.err, says("nowhere/t.json: its folder does not exist"));
+  CHECK(sh.pagerank("--generate grid:8 --trace -").status == 2);
+}

@@ -128,6 +128,7 @@ TEST_CASE("totals are exact across the wrap of the phase, while the timeline sta
       if (step >= batch) log(1, step - batch);
     }
     run.trace.add_up();
+    run.trace.note_progress();
   }
   CHECK(run.trace.accounts.front().totals.steps >= steps - 3 * batch);
 
