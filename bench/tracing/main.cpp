@@ -20,7 +20,7 @@
 namespace lockstep::bench {
 namespace {
 
-constexpr int steps = 2000;
+constexpr int steps = 5000;
 
 /// In each step every core is busy for `work`, and the last one for `delay` more.
 struct load {
@@ -104,7 +104,7 @@ struct traced_run {
   nlohmann::json series;
 };
 
-// Writing the file is not timed. It takes the same few milliseconds after a run of any length.
+// Starting the trace and writing it are not timed. Their costs do not grow with the run.
 traced_run under_trace(const program& run, const load& each) {
   const auto file = std::filesystem::temp_directory_path() /
                     ("lockstep-bench-" + std::to_string(getpid()) + ".json");
@@ -129,7 +129,7 @@ race overhead(const std::string& name, const program& run, double seconds) {
                 {"untraced", [=] { return run(each) / steps; }, "",
                  seconds > 0 ? std::optional(1 / 1.02) : std::nullopt}};
           },
-          seconds > 0 ? 41 : 15};
+          seconds > 0 ? 31 : 15};
 }
 
 race straggler(const std::string& name, const program& run, const std::string& key) {
