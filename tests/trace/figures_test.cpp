@@ -121,16 +121,14 @@ TEST_CASE("totals are exact across the wrap of the phase, while the timeline sta
     run.log(deed::visit, (step - steps / 2) & INT32_MAX, member(who), start + compute, start + 100,
             {.thread = std::uint16_t(who), .compute = ticks{step} * 1000});
   };
-  // One log is read a whole batch later than the other.
-  for (std::uint32_t first = 0; first <= steps; first += batch) {
-    for (std::uint32_t step = first; step < first + batch; ++step) {
-      if (step < steps) log(0, step);
-      if (step >= batch) log(1, step - batch);
-    }
-    run.trace.add_up();
+  // One thread's records always come just after its log was first read.
+  for (std::uint32_t first = 0; first < steps; first += batch) {
+    for (std::uint32_t step = first; step < first + batch; ++step) log(0, step);
     run.trace.note_progress();
+    for (std::uint32_t step = first; step < first + batch; ++step) log(1, step);
+    run.trace.add_up();
   }
-  CHECK(run.trace.accounts.front().totals.steps >= steps - 3 * batch);
+  CHECK(run.trace.accounts.front().totals.steps >= steps - 3);
 
   const account& sums = run.sums();
   CHECK(sums.totals.steps == steps);
