@@ -32,11 +32,11 @@ struct clock_reading {
 /// Whatever may switch fibers stops it, and starts it again from the reading that it kept.
 class stopwatch {
  public:
-  static ticks read(ticks time) noexcept { return time - zero_; }
-  static void resume(ticks reading, ticks time) noexcept { zero_ = time - reading; }
+  static ticks read(ticks time) noexcept { return time - zero; }
+  static void resume(ticks reading, ticks time) noexcept { zero = time - reading; }
 
  private:
-  static inline constinit thread_local ticks zero_ = 0;
+  static inline constinit thread_local ticks zero = 0;
 };
 
 /// Keeps its lifetime out of the running fiber's compute.
