@@ -82,7 +82,8 @@ class document_builder {
     for (std::size_t index = 0; index < arrays_.size(); ++index) {
       if (!is_inside(arrays_[index])) continue;
       const std::size_t bytes = offset_held() - closed.bytes_before;
-      if ((streamed_bytes_[index] += bytes) > arrays_[index].most_bytes) {
+      streamed_bytes_[index] += bytes;
+      if (streamed_bytes_[index] > arrays_[index].most_bytes) {
         throw bad_json(json_fault::too_large, "over " +
                                                   std::to_string(arrays_[index].most_bytes >> 20) +
                                                   " MiB of " + arrays_[index].path.back());
