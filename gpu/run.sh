@@ -10,7 +10,7 @@ usage: gpu/run.sh [--device ID] [--mib N] [--graph RECIPE]
   --mib N         the size of the benchmarks' buffers: 256, or 16 on OpenCL
   --graph RECIPE  PageRank's graph: kron:22, or kron:16 on OpenCL
 
-PageRank needs gpu/packed, which gpu/pack.sh makes on a machine that can build Lockstep.
+PageRank and training need gpu/packed, which gpu/pack.sh makes on a machine that can build Lockstep.
 The exit status is 1 if a step fails. A missed target is only printed.
 EOF
 }
@@ -90,11 +90,15 @@ rank() {
   limited "$packed/lockstep" graph pagerank --generate "$graph" --iterations $iterations "$@"
 }
 
-race_pagerank() {
+require_packed() {
   if [[ ! -x $packed/lockstep ]]; then
     echo "there is no $packed; make it with gpu/pack.sh, and bring it along" >&2
     return 1
   fi
+}
+
+race_pagerank() {
+  require_packed
   rank --output "$scratch/cpu" >/dev/null
   for _ in 1 2 3; do
     rank --device "$device" --output "$scratch/device" --json |
@@ -109,6 +113,56 @@ race_pagerank() {
   limited "$packed/write_graph" "$graph" | limited "$trial" spmv "$device" "$median"
 }
 
+# 3,000 rows of Fashion-MNIST's size, so that an epoch's last batch is short.
+write_rows() {
+  awk 'BEGIN {
+    for (i = 0; i < 784; ++i) printf "x%d,", i
+    print "kind"
+    for (row = 0; row < 3000; ++row) {
+      for (i = 0; i < 784; ++i) printf "%d,", rand() * 100 + (i % 10 == row % 10) * 5
+      print "k" row % 10
+    } }' >"$scratch/rows.csv"
+}
+
+# Prints the hash, the seconds of an epoch, and each epoch's loss.
+fit() {
+  limited "$packed/lockstep" train "$scratch/rows.csv" --label kind --epochs 2 --lr 1e-4 --json "$@" |
+    tr -d ' \n' >"$scratch/report"
+  for field in '"model_hash":"\([^"]*\)' '"seconds_per_epoch":\([^,}]*\)' '"losses":\[\([^]]*\)'; do
+    sed -n "s/.*$field.*/\1\n/p" "$scratch/report"
+  done | paste -s | tr , '\t'
+}
+
+# fit_twice NAME DEVICES
+fit_twice() {
+  { cat "$scratch/cpu_fit" && fit --device "$2" && fit --device "$2"; } | awk -v name="$1 on $2" '
+    NR == 1 { first = $3; second = $4 }
+    NR == 2 { hash = $1 }
+    NF != 4 || $4 !~ /^[0-9]/ || ($3 / first - 1) ^ 2 > 1e-6 || ($4 / second - 1) ^ 2 > 1e-6 { ++far }
+    END {
+      printf "%s: loss %s, and %s on the CPU; %.3f s an epoch\n", name, $4, second, $2
+      if (far) print "a loss differs from the CPU by over 0.1%"
+      if (hash != $1) print "two runs gave different bits"
+      exit far || hash != $1 || NR != 3 }'
+}
+
+check_training() {
+  require_packed
+  write_rows
+  fit >"$scratch/cpu_fit"
+  local lists=("$device") other list cublas=""
+  other=$("$packed/lockstep" devices | grep -o "^$plugin:[0-9]*" | grep -vxm1 "$device" || true)
+  if [[ -n $other ]]; then lists+=("$device,$other"); fi
+  # Named, so that the plug-in cannot fall back on its own kernel.
+  if [[ $plugin == cuda ]]; then
+    cublas=$(sed -n 's/^CUDA_cublas_LIBRARY:FILEPATH=//p' "$build/CMakeCache.txt")
+  fi
+  for list in "${lists[@]}"; do
+    LOCKSTEP_CUBLAS=none fit_twice "The tiled kernel" "$list"
+    if [[ $plugin == cuda ]]; then LOCKSTEP_CUBLAS=${cublas:-libcublas.so} fit_twice cuBLAS "$list"; fi
+  done
+}
+
 step "Build" 150 build_trial
 if ((${#failures[@]})); then exit 1; fi
 LOCKSTEP_PLUGIN_PATH=$(cd "$build/lib/lockstep" && pwd)/lockstep-$plugin.so
@@ -120,11 +174,14 @@ if [[ $plugin == cuda ]]; then
 fi
 step "Reductions and staged copies" 120 limited "$trial" memory "$device" "$mib"
 step "PageRank on $graph" 150 race_pagerank
+step "Training" 90 check_training
 if [[ $plugin == cuda && -x $packed/lockstep ]]; then
   for tool in memcheck racecheck; do
     step "PageRank under $tool" 45 sanitized $tool \
       "$packed/lockstep" graph pagerank --generate kron:14 --iterations 3 --device "$device"
   done
+  LOCKSTEP_CUBLAS=none step "Training under memcheck" 45 sanitized memcheck \
+    "$packed/lockstep" train "$scratch/rows.csv" --label kind --epochs 1 --hidden 35 --device "$device"
 fi
 
 printf '\nFinished in %d s.\n' "$SECONDS"

@@ -1,5 +1,7 @@
 lockstep_library(lockstep_train train
   dataset.cpp
+  device/device_replica.cpp
+  device/resident_network.cpp
   evaluate.cpp
   federated/federate.cpp
   federated/round_plan.cpp
@@ -16,6 +18,9 @@ lockstep_library(lockstep_train train
 target_include_directories(lockstep_train PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_train SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
 target_link_libraries(lockstep_train PUBLIC lockstep::learn)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+lockstep_embed(lockstep_train ${CMAKE_CURRENT_SOURCE_DIR}/device/training.cl)
 
 # Every operation rounds as written, whatever flags a parent project sets.
 target_compile_options(lockstep_train PRIVATE -ffp-contract=off -fno-fast-math)

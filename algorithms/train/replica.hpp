@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 
 #include <lockstep/learn/optimiser.hpp>
 #include <lockstep/rank.hpp>
@@ -39,5 +40,8 @@ using replica_maker = std::function<std::unique_ptr<replica>(rank&, rank_state&)
 /// Shards on the runtime's workers, each of up to `most_rows`. What they share goes into `state`.
 replica_maker shard_replicas(model& net, const compression& how, std::size_t most_rows,
                              kept_state& state);
+
+/// One on each device. Throws `device_error` if a device cannot run or hold the model.
+replica_maker device_replicas(model& net, std::span<const device> devices, std::size_t most_rows);
 
 }  // namespace lockstep::train::detail

@@ -38,15 +38,20 @@ class training {
         result_{.epochs = {}, .shards = shards_for(options)} {}
 
   fit_result run(recovery& guard) && {
-    require_room();
+    const bool is_on_devices = !options_.devices.empty();
+    if (!is_on_devices) require_room();
     name_settings(guard);
     guard.keep("epochs", result_.epochs);
     guard.keep("seconds", epoch_seconds_);
-    const replica_maker make = shard_replicas(net_, options_.compression, most_rows(), guard);
+    const replica_maker make = is_on_devices
+                                   ? device_replicas(net_, options_.devices, most_rows())
+                                   : shard_replicas(net_, options_.compression, most_rows(), guard);
 
-    const auto outcome = guard.run(result_.shards, [&](rank& self, rank_state& state) {
-      play(self, state, *make(self, state));
-    });
+    // A driver or cuBLAS may compile at any call, and expects the stack of a thread.
+    run_options ranks;
+    if (is_on_devices) ranks.stack_size = std::size_t{8} << 20;
+    const auto body = [&](rank& self, rank_state& state) { play(self, state, *make(self, state)); };
+    const auto outcome = guard.run(result_.shards, body, ranks);
     result_.bytes_sent *= outcome.steps;
     result_.bytes_uncompressed =
         outcome.steps * result_.shards * net_.parameters.size() * sizeof(float);
@@ -165,7 +170,9 @@ void check(const fit_options& options) {
   if (options.compression.kind != compression::method::none) {
     throw error("devices send their gradients whole; leave out the compression or the devices");
   }
-  throw error("this build cannot train on devices");
+  for (const device& each : options.devices) {
+    if (std::ranges::count(options.devices, each) > 1) throw error(each.id() + " is listed twice");
+  }
 }
 
 fit_result fit(runtime& rt, model& net, const dataset& data, const fit_options& options) {
