@@ -12,7 +12,7 @@ if(TARGET plugin_opencl)
   add_dependencies(test_train_devices plugin_host plugin_opencl)
   set_property(TEST train_devices PROPERTY ENVIRONMENT
                "POCL_DEVICES=pthread pthread" POCL_MEMORY_LIMIT=1)
-  if(TARGET mock_cuda)
+  if(TARGET plugin_cuda)
     add_dependencies(test_train_devices mock_cuda plugin_cuda)
     add_test(NAME train_on_mock_cuda COMMAND test_train_devices [mock-cuda])
     set_tests_properties(train_on_mock_cuda PROPERTIES TIMEOUT 60
