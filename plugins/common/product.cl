@@ -125,19 +125,44 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void multiply(
 #error "a tile is square"
 #endif
 
-// Where a thread's nth load lies in a slab: x along the tile's side, and y in depth. Neighbouring
-// threads take what are neighbours in memory.
-static inline uint2 spot(uint n, uint step_in_depth) {
-  const uint index = n * THREADS + get_local_id(0);
-  uint2 at;
-  at.x = step_in_depth == 1 ? index / SLAB : index % SIDE;
-  at.y = step_in_depth == 1 ? index % SLAB : index / SIDE;
-  return at;
+// A thread's way through one input. In a slab, x runs along the tile's side and y in depth, and the
+// thread loads from (x, y) onwards in steps of (dx, dy).
+typedef struct {
+  uint x;
+  uint y;
+  uint dx;
+  uint dy;
+  uint width;  // How far x may go.
+  ulong at;
+  ulong to_next_load;
+  ulong to_next_slab;
+} reader;
+
+// Neighbouring threads take what are neighbours in memory.
+static inline reader reader_at(ulong start, ulong x_step, ulong y_step, ulong width) {
+  const uint thread = get_local_id(0);
+  reader way;
+  way.x = y_step == 1 ? thread / SLAB : thread % SIDE;
+  way.y = y_step == 1 ? thread % SLAB : thread / SIDE;
+  way.dx = y_step == 1 ? THREADS / SLAB : 0;
+  way.dy = y_step == 1 ? 0 : THREADS / SIDE;
+  way.width = width;
+  way.at = start + way.x * x_step + way.y * y_step;
+  way.to_next_load = way.dx * x_step + way.dy * y_step;
+  way.to_next_slab = SLAB * y_step - LOADS * way.to_next_load;
+  return way;
 }
 
-static inline float item_or(float padding, __global const float* items, placing matrix, ulong row,
-                            ulong rows, ulong column, ulong columns) {
-  return row < rows && column < columns ? items[place(matrix, row, column)] : padding;
+// `depth` is what is left from this slab on.
+static inline void load_slab(reader* way, __global const float* items, int depth, float padding,
+                             float* loads) {
+#pragma unroll
+  for (uint n = 0; n < LOADS; ++n) {
+    const bool is_inside = way->x + n * way->dx < way->width && (int)(way->y + n * way->dy) < depth;
+    loads[n] = is_inside ? items[way->at] : padding;
+    way->at += way->to_next_load;
+  }
+  way->at += way->to_next_slab;
 }
 
 __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
@@ -150,20 +175,19 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
   const uint row = get_local_id(0) / LANES;
   const uint column = get_local_id(0) % LANES;
   float sums[4][4] = {{0}};
+  reader l = reader_at(place(job.left, top, 0), job.left.down, job.left.across, job.rows - top);
+  reader r =
+      reader_at(place(job.right, 0, side), job.right.across, job.right.down, job.columns - side);
 
-  // Each pass loads the slabs at `next`, and multiplies those before them.
-  for (ulong next = 0; next < job.depth + SLAB; next += SLAB) {
+  // Each pass loads the next slabs, and multiplies those before them.
+  for (int depth = job.depth; depth > -SLAB; depth -= SLAB) {
     float left_loads[LOADS];
     float right_loads[LOADS];
-#pragma unroll
-    for (uint n = 0; n < LOADS; ++n) {
-      const uint2 l = spot(n, job.left.across);
-      const uint2 r = spot(n, job.right.down);
-      // The paddings' product is -0, which changes no sum.
-      left_loads[n] = item_or(-0.0f, left, job.left, top + l.x, job.rows, next + l.y, job.depth);
-      right_loads[n] = item_or(0, right, job.right, next + r.y, job.depth, side + r.x, job.columns);
-    }
-    if (next > 0) {
+    // The paddings' product is -0, which changes no sum.
+    load_slab(&l, left, depth, -0.0f, left_loads);
+    load_slab(&r, right, depth, 0, right_loads);
+    if (depth != (int)job.depth) {
+#pragma unroll 4
       for (uint k = 0; k < SLAB; ++k) {
 #pragma unroll
         for (uint n = 0; n < 16; ++n) {
@@ -175,10 +199,8 @@ __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint n = 0; n < LOADS; ++n) {
-      const uint2 l = spot(n, job.left.across);
-      const uint2 r = spot(n, job.right.down);
-      left_slab[l.y][l.x] = left_loads[n];
-      right_slab[r.y][r.x] = right_loads[n];
+      left_slab[l.y + n * l.dy][l.x + n * l.dx] = left_loads[n];
+      right_slab[r.y + n * r.dy][r.x + n * r.dx] = right_loads[n];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
