@@ -70,7 +70,7 @@ TEST_CASE("each unusable plug-in has its reason, and the rest load") {
   fs::create_symlink(LOCKSTEP_PLAIN_LIBRARY, foreign);
 
   const std::pair<fs::path, const char*> defects[] = {
-      {folder.add("incompatible"), "built for version 2.0 of the ABI"},
+      {folder.add("incompatible"), "built for version 2.1 of the ABI"},
       {folder.add("incomplete"), "lacks `reduce`"},
       {folder.add("driverless"), "libmock.so.1 is missing"},
       {folder.add("misnamed"), "calls itself \"other\""},
