@@ -19,7 +19,7 @@ minibatch row_gatherer::gather(const dataset& data, const shuffled& order, range
   };
   const bool classifies = net_.task == task::classification;
   std::size_t count = 0;
-  for (std::size_t next = places.size() == 0 ? 0 : order[places.start()]; count < places.size();
+  for (std::size_t next = places.empty() ? 0 : order[places.start()]; count < places.size();
        ++count) {
     const std::size_t row = next;
     if (count + 1 < places.size()) {

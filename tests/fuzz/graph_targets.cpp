@@ -58,7 +58,7 @@ void load_both_ways(context& shared, const std::filesystem::path& file,
   const auto try_load = [&](graph::weighting weights) -> std::optional<csr_graph> {
     options.weights = weights;
     try {
-      const csr_graph g = graph::load(shared.rt, file, options);
+      csr_graph g = graph::load(shared.rt, file, options);
       check_sound(g, options.any_weights);
       return g;
     } catch (const graph::load_error& refusal) {
