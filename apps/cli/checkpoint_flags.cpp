@@ -25,11 +25,12 @@ std::vector<flag> checkpoint_flags::flags(std::string_view step) {
       throw bad_word("a count from 1, or seconds such as 30s", word);
     }
   };
-  return {{"--checkpoint", "DIR", "Keep checkpoints here; Ctrl-C writes one and stops", store_folder},
-          {"--checkpoint-every", "N",
-           fmt::format("Write one every N {}s, or seconds as in 30s (default 60s)", step),
-           store_interval},
-          switch_flag("--resume", resume, true, "Go on from the latest checkpoint, if there is one")};
+  return {
+      {"--checkpoint", "DIR", "Keep checkpoints here; Ctrl-C writes one and stops", store_folder},
+      {"--checkpoint-every", "N",
+       fmt::format("Write one every N {}s, or seconds as in 30s (default 60s)", step),
+       store_interval},
+      switch_flag("--resume", resume, true, "Go on from the latest checkpoint, if there is one")};
 }
 
 recovery_options checkpoint_flags::options() const {

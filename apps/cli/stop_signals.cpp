@@ -27,7 +27,8 @@ void acknowledge() {
   has_signal = true;
   const int interrupted_errno = errno;
   std::signal(SIGPIPE, SIG_IGN);  // the same Ctrl-C may have ended a `tee` that was reading
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, acknowledgement.data(), acknowledgement_size);
+  [[maybe_unused]] const auto written =
+      write(STDERR_FILENO, acknowledgement.data(), acknowledgement_size);
   errno = interrupted_errno;
 }
 

@@ -84,7 +84,9 @@ class distributed_array final : private detail::endpoint {
   }
   const std::byte* storage() const noexcept override { return part_.data(); }
 
-  void show_contents(content_visitor visit) const override { visit(0, {part_.data(), part_.size()}); }
+  void show_contents(content_visitor visit) const override {
+    visit(0, {part_.data(), part_.size()});
+  }
   bool can_receive(const detail::parcel& header, const std::byte*) const noexcept override {
     return header.offset <= part_.size() && header.bytes <= part_.size() - header.offset;
   }

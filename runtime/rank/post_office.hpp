@@ -49,10 +49,12 @@ class post_office {
   /// sends from now on goes nowhere.
   void divert(std::size_t worker) noexcept;
 
-  /// For a rank at a cut. A signature changes with the ends that the rank holds, and the description
-  /// is the same in every build.
+  /// For a rank at a cut. A signature changes with the ends that the rank holds, and the
+  /// description is the same in every build.
   using parcel_visitor = function_ref<void(const parcel&, const std::byte* payload)>;
-  std::uint64_t signature_of(std::size_t rank) const noexcept { return ranks_[rank].sync_signature(); }
+  std::uint64_t signature_of(std::size_t rank) const noexcept {
+    return ranks_[rank].sync_signature();
+  }
   std::string describe_holdings(std::size_t rank) const;
   bool has_gets(std::size_t rank) const noexcept;
   void for_each_held(std::size_t rank, parcel_visitor visit) const;
@@ -89,7 +91,8 @@ class post_office {
     return branches_[from].lanes[set * branches_.size() + to];
   }
   endpoint* find(const parcel::address& to) const noexcept;
-  endpoint* taker_of(std::size_t rank, const parcel& header, const std::byte* payload) const noexcept;
+  endpoint* taker_of(std::size_t rank, const parcel& header,
+                     const std::byte* payload) const noexcept;
   void record_holdings(std::size_t rank) noexcept;
   void answer_gets(std::size_t worker, std::size_t set);
   void take_replies(std::size_t worker);

@@ -31,7 +31,8 @@ void post_office::for_each_held(std::size_t rank, parcel_visitor visit) const {
   }
 }
 
-// Mail of a mailbox that is gone would be dropped, and after a restart its channel may be another's.
+// Mail of a mailbox that is gone would be dropped, and after a restart its channel may be
+// another's.
 void post_office::for_each_unsent(std::size_t worker, parcel_visitor visit) {
   if (branches_[worker].lanes.empty()) return;
   for (lane& each : std::span(branches_[worker].outgoing, branches_.size())) {

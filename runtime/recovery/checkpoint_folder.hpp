@@ -20,7 +20,8 @@ class checkpoint_folder {
   explicit checkpoint_folder(const recovery_options& options);
 
   /// The latest checkpoint that is whole, or nothing if there are none at all.
-  std::optional<snapshot> read_latest(const std::function<void(const recovery_notice&)>& tell) const;
+  std::optional<snapshot> read_latest(
+      const std::function<void(const recovery_notice&)>& tell) const;
 
   /// Once a run goes on from `step`, renames the damaged ones after it, so that they do not count
   /// among those kept.

@@ -24,8 +24,9 @@ class summary_writer {
   summary_writer(const wording& words, json_writer& out) : words_(words), out_(out) {}
 
   void series(const account& sums) {
-    const std::span history = std::span(sums.history).first(
-        sums.history.size() - (sums.history.back().steps == 0 ? 1 : 0));
+    const std::span history =
+        std::span(sums.history)
+            .first(sums.history.size() - (sums.history.back().steps == 0 ? 1 : 0));
     out_.number("id", sums.id);
     out_.text("kind", series_words[static_cast<std::size_t>(sums.about.kind)]);
     out_.text("name", shortened(sums.about.name));
