@@ -26,14 +26,15 @@ endif()
 add_subdirectory(runtime)
 
 lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)
-lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_GRAPH
-              PACKAGES EXPAT ZLIB HEADERS Random123/philox.h)
+lockstep_part(algorithms/input IF LOCKSTEP_BUILD_ALGORITHMS PACKAGES ZLIB)
+lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_GRAPH TARGETS lockstep::input
+              PACKAGES EXPAT HEADERS Random123/philox.h)
 lockstep_part(algorithms/learn IF LOCKSTEP_BUILD_ALGORITHMS
               PACKAGES nlohmann_json HEADERS Random123/philox.h xxhash.h)
 lockstep_part(algorithms/rl IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::learn
               HEADERS Random123/philox.h)
-lockstep_part(algorithms/train IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::learn
-              PACKAGES nlohmann_json ZLIB HEADERS Random123/philox.h)
+lockstep_part(algorithms/train IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::input lockstep::learn
+              PACKAGES nlohmann_json HEADERS Random123/philox.h)
 lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph lockstep::rl
               PACKAGES CLI11 fmt nlohmann_json)
 lockstep_part(apps/examples IF LOCKSTEP_BUILD_APPS)

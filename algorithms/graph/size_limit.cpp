@@ -1,12 +1,10 @@
 #include "size_limit.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <fstream>
-
-#include <unistd.h>
 
 #include <lockstep/graph/vertex.hpp>
+
+#include "input/memory.hpp"
 
 namespace lockstep::graph {
 namespace {
@@ -16,21 +14,6 @@ namespace {
 constexpr double bytes_per_edge = 20;
 constexpr double bytes_per_weighted_edge = 52;
 constexpr double bytes_per_vertex = 48;
-
-double usable_bytes() {
-  double bytes =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  for (const char* file :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
-  }
-  return bytes;
-}
-
-std::string gibibytes(double bytes) {
-  const auto tenths = static_cast<std::uint64_t>(std::round(bytes / (1 << 30) * 10));
-  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " GiB";
-}
 
 }  // namespace
 
@@ -46,11 +29,11 @@ std::optional<std::string> why_too_large(std::uint64_t vertices, std::uint64_t e
       static_cast<double>(edges) * (weighted ? bytes_per_weighted_edge : bytes_per_edge) +
       2 * static_cast<double>(name_bytes);
   const double usable =
-      std::min(usable_bytes(), static_cast<double>(allowed_bytes.value_or(UINT64_MAX)));
+      std::min(input::usable_bytes(), static_cast<double>(allowed_bytes.value_or(UINT64_MAX)));
   if (needed <= usable) return std::nullopt;
   return (vertices > 0 ? std::to_string(vertices) + " vertices and " : "") + std::to_string(edges) +
-         " edges need about " + gibibytes(needed) + " of memory, but there is only " +
-         gibibytes(usable);
+         " edges need about " + input::gibibytes(needed) + " of memory, but there is only " +
+         input::gibibytes(usable);
 }
 
 }  // namespace lockstep::graph

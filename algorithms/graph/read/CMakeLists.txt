@@ -1,15 +1,11 @@
 find_package(EXPAT REQUIRED)
-find_package(ZLIB REQUIRED)
 
 add_library(lockstep_graph_readers OBJECT
-  bytes/byte_stream.cpp
-  bytes/gunzip.cpp
-  bytes/source.cpp
-  bytes/utf16.cpp
   collect/attributed_graph.cpp
   collect/listed_graph.cpp
   collect/name_table.cpp
   collect/parsed_edges.cpp
+  fields.cpp
   formats/binary.cpp
   formats/dimacs.cpp
   formats/edge_list/columns.cpp
@@ -30,14 +26,8 @@ add_library(lockstep_graph_readers OBJECT
   recognise.cpp
   rows/block_parser.cpp
   rows/doubtful_rows.cpp
-  rows/read_rows.cpp
-  rows/row.cpp
-  text/file_head.cpp
-  text/quoted_lines.cpp
-  text/text_blocks.cpp
-  text/weight.cpp
-  text/words.cpp)
-target_link_libraries(lockstep_graph_readers PRIVATE lockstep::lockstep EXPAT::EXPAT ZLIB::ZLIB)
+  rows/read_rows.cpp)
+target_link_libraries(lockstep_graph_readers PRIVATE lockstep::input EXPAT::EXPAT)
 set_target_properties(lockstep_graph_readers PROPERTIES POSITION_INDEPENDENT_CODE ON)
 lockstep_warnings(lockstep_graph_readers)
 # The files are small and have the same headers, so they compile much sooner together.
@@ -46,4 +36,4 @@ if(NOT CMAKE_UNITY_BUILD)
 endif()
 
 target_sources(lockstep_graph PRIVATE $<TARGET_OBJECTS:lockstep_graph_readers>)
-target_link_libraries(lockstep_graph PRIVATE EXPAT::EXPAT ZLIB::ZLIB)
+target_link_libraries(lockstep_graph PRIVATE lockstep::input EXPAT::EXPAT)

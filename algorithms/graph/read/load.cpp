@@ -1,6 +1,6 @@
-// A file's bytes are unpacked (bytes/), its first lines settle its format (recognise.cpp), and that
-// format's reader (formats/) gathers the edges and numbers the vertices (collect/). The formats
-// with an edge on each line share one parallel parser (rows/).
+// A file's bytes are unpacked (algorithms/input), its first lines settle its format
+// (recognise.cpp), and that format's reader (formats/) gathers the edges and numbers the vertices
+// (collect/). The formats with an edge on each line share one parallel parser (rows/).
 
 #include <array>
 

@@ -1,9 +1,9 @@
 #include "reading.hpp"
 
 #include "../size_limit.hpp"
+#include "fields.hpp"
+#include "input/text/quoted_lines.hpp"
 #include "limits.hpp"
-#include "text/quoted_lines.hpp"
-#include "text/words.hpp"
 
 namespace lockstep::graph::readers {
 
@@ -58,20 +58,6 @@ void reading::check_size(const graph_size& size, std::uint64_t line) const {
   }
 }
 
-load_error reading::explain(const load_error& fault) {
-  remark cause = {fault.line(), fault.what()};
-  if (const auto damage = input_ ? input_->look_for_damage() : std::nullopt) {
-    cause.text =
-        cause.line == 0 || cause.text == *damage ? *damage : *damage + " (" + cause.text + ")";
-  }
-  return {located(cause), cause.line};
-}
-
-std::string reading::located(const remark& note) const {
-  return (file_ == "-" ? "standard input" : file_.string()) +
-         (note.line > 0 ? ", line " + std::to_string(note.line) : "") + ": " + note.text;
-}
-
 void idle_watch::note_text(std::uint64_t bytes, std::uint64_t line) {
   idle_bytes_ += bytes;
   if (idle_bytes_ <= limits::idle_text) return;
@@ -79,15 +65,6 @@ void idle_watch::note_text(std::uint64_t bytes, std::uint64_t line) {
                        limits::spelled(limits::idle_text) +
                        " without a vertex or an edge; remove its comments and blank lines",
                    line);
-}
-
-load_error cut_short(const std::string& evidence, std::uint64_t line) {
-  return {"the file is cut short: " + evidence + "; download or copy it again", line};
-}
-
-std::string extension_of(const std::filesystem::path& file) {
-  const std::string last = lower_case(file.extension().string());
-  return last == ".gz" ? lower_case(file.stem().extension().string()) : last;
 }
 
 }  // namespace lockstep::graph::readers

@@ -8,16 +8,12 @@
 
 #include <lockstep/graph/load.hpp>
 
-#include "bytes/source.hpp"
-#include "text/file_head.hpp"
+#include "fields.hpp"
+#include "input/bytes/source.hpp"
+#include "input/refusals.hpp"
+#include "input/text/file_head.hpp"
 
 namespace lockstep::graph::readers {
-
-/// Something to tell the user about a line, or about the whole file if `line` is 0.
-struct remark {
-  std::uint64_t line = 0;
-  std::string text;
-};
 
 struct graph_size {
   std::uint64_t vertices = 0;
@@ -56,14 +52,13 @@ class reading {
   void check_declared_size(const graph_size& size, std::uint64_t line) const;
   void check_size(const graph_size& size, std::uint64_t line) const;
 
-  void warn(const remark& doubt) { warnings_.push_back(located(doubt)); }
+  void warn(const remark& doubt) { warnings_.push_back(located(doubt, file_)); }
   const std::vector<std::string>& warnings() const { return warnings_; }
   /// The refusal with its file and line, and with any damage to the file as its likely cause.
-  load_error explain(const load_error& fault);
+  load_error explain(const load_error& fault) { return explained(fault, file_, input_.get()); }
 
  private:
   std::optional<std::string> why_too_large(const graph_size& size) const;
-  std::string located(const remark& note) const;
 
   runtime& rt_;
   const load_options& options_;
@@ -84,11 +79,5 @@ class idle_watch {
  private:
   std::uint64_t idle_bytes_ = 0;
 };
-
-/// "the file is cut short: ...", with what to do about it.
-load_error cut_short(const std::string& evidence, std::uint64_t line);
-
-/// The file's extension in lower case, not counting a final ".gz".
-std::string extension_of(const std::filesystem::path& file);
 
 }  // namespace lockstep::graph::readers

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "fields.hpp"
 #include "formats/formats.hpp"
-#include "text/words.hpp"
 
 namespace lockstep::graph::readers {
 namespace {

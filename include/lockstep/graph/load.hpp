@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include <lockstep/error.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/load_error.hpp>
 
 namespace lockstep::graph {
 
@@ -74,17 +74,7 @@ struct load_options {
   std::function<void(const std::string& message)> on_warning = {};
 };
 
-/// A file could not be read as a graph. The message has the form "FILE, line N: cause".
-class load_error : public error {
- public:
-  load_error(const std::string& message, std::uint64_t line) : error(message), line_(line) {}
-
-  /// The earliest bad line, from 1, or 0 if the fault is with the file as a whole.
-  std::uint64_t line() const noexcept { return line_; }
-
- private:
-  std::uint64_t line_;
-};
+using lockstep::load_error;
 
 /// Reads a file of any `format`, gzipped or not. It may be a pipe, and "-" is standard input.
 /// docs/graph-files.md describes the formats and the limits.

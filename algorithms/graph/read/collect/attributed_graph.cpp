@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "../fields.hpp"
 #include "../limits.hpp"
-#include "../text/words.hpp"
 
 namespace lockstep::graph::readers {
 

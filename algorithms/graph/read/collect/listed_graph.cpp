@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "../../graph_builder.hpp"
+#include "../fields.hpp"
 #include "../limits.hpp"
-#include "../text/words.hpp"
 
 namespace lockstep::graph::readers {
 
@@ -48,14 +48,14 @@ void listed_graph::add_weight(std::string_view field, std::uint64_t line) {
     return;
   }
   if (!saw_weights()) {
-    weights_are_text_ = !is_weight(field);
+    weights_are_text_ = !is_numeral(field);
     weights_are_text_
         ? in_.found_unusable_weights({line, "the weight " + cited(field) + " is not a number"})
         : in_.found_weights();
   }
   if (!in_.keeps_weights()) return;
   weights_.resize(edges_.size() + 1, 1);
-  if (const auto cause = rules_.read(field, weights_.back())) throw load_error(*cause, line);
+  if (const auto cause = rules_.read_weight(field, weights_.back())) throw load_error(*cause, line);
 }
 
 std::optional<std::uint64_t> listed_graph::line_without_weight() const {

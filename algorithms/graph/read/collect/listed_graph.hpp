@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "../../vertex_names.hpp"
+#include "../fields.hpp"
 #include "../reading.hpp"
-#include "../text/weight.hpp"
 
 namespace lockstep::graph::readers {
 

@@ -3,9 +3,9 @@
 // a FROM TO WEIGHT     for shortest paths (sp) and flows (max)
 // e FROM TO [WEIGHT]   for colouring and cliques (edge, col); PACE's files (tw) leave out the e
 
+#include "../fields.hpp"
 #include "../limits.hpp"
 #include "../rows/read_rows.hpp"
-#include "../text/words.hpp"
 #include "formats.hpp"
 
 namespace lockstep::graph::readers {

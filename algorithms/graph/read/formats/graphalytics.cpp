@@ -1,8 +1,8 @@
 // X.v has a vertex on each line, X.e has "FROM TO [WEIGHT]", and X.properties may have
 // "graph.X.directed = false".
 
+#include "../fields.hpp"
 #include "../rows/read_rows.hpp"
-#include "../text/words.hpp"
 #include "formats.hpp"
 
 namespace lockstep::graph::readers {

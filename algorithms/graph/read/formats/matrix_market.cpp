@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "../fields.hpp"
 #include "../rows/read_rows.hpp"
-#include "../text/words.hpp"
 #include "formats.hpp"
 
 namespace lockstep::graph::readers {

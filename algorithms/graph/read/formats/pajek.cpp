@@ -5,10 +5,10 @@
 // *Matrix                a value for each pair, 0 where there is no arc
 
 #include "../collect/listed_graph.hpp"
+#include "../fields.hpp"
 #include "../limits.hpp"
-#include "../text/text_blocks.hpp"
-#include "../text/words.hpp"
 #include "formats.hpp"
+#include "input/text/text_blocks.hpp"
 
 namespace lockstep::graph::readers {
 namespace {
@@ -152,7 +152,7 @@ class pajek_reader {
     // In the weight's place may come the times of the edge, or how to draw it: "c Blue".
     word = take_word(line);
     const bool is_other =
-        word.starts_with('[') || (!line.empty() && word.front() >= 'A' && !is_weight(word));
+        word.starts_with('[') || (!line.empty() && word.front() >= 'A' && !is_numeral(word));
     graph_.add_edge({from, to}, kind_, is_other ? "" : word, line_);
   }
 
@@ -166,7 +166,7 @@ class pajek_reader {
       if (cell_ == cell_count())
         refuse("the matrix has more than its " + std::to_string(cell_) + " values");
       if (word == "0") continue;
-      if (!is_weight(word)) refuse("the value " + cited(word) + " is not a number");
+      if (!is_numeral(word)) refuse("the value " + cited(word) + " is not a number");
       const std::size_t nonzero = word.find_first_not_of("+-0.,");
       if (nonzero == std::string_view::npos || word[nonzero] == 'e' || word[nonzero] == 'E')
         continue;

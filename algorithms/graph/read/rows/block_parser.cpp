@@ -158,8 +158,9 @@ block_parser::fault block_parser::read_indexed_edge(std::string_view line) {
                          name_of(layout.format));
   }
   if (layout.weighted) {
-    if (auto cause = layout.weights.read(fields_[layout.weight_column], weight_)) return cause;
-  } else if (layout.weight_column < layout.columns && !is_weight(fields_[layout.weight_column])) {
+    if (auto cause = layout.weights.read_weight(fields_[layout.weight_column], weight_))
+      return cause;
+  } else if (layout.weight_column < layout.columns && !is_numeral(fields_[layout.weight_column])) {
     return "the value " + cited(fields_[layout.weight_column]) + " is not a number";
   }
   add_numbered({*from, *to});
@@ -214,7 +215,7 @@ block_parser::fault block_parser::read_weight(std::string_view line) {
   const std::string_view field = layout.weight_key.empty()
                                      ? without_padding(fields_[layout.weight_column])
                                      : attribute_in(fields_.remark(), layout.weight_key);
-  if (!field.empty()) return layout.weights.read(field, weight_);
+  if (!field.empty()) return layout.weights.read_weight(field, weight_);
   if (layout.weights_are_required) return cited(line) + " has no weight; give it one";
   weight_ = 1;
   if (!report_.missing_weight) {

@@ -10,7 +10,7 @@
 
 #include "../collect/parsed_edges.hpp"
 #include "block_report.hpp"
-#include "row.hpp"
+#include "input/table/row.hpp"
 #include "row_layout.hpp"
 
 namespace lockstep::graph::readers {

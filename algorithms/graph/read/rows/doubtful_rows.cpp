@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "../text/words.hpp"
+#include "../fields.hpp"
 #include "block_parser.hpp"
 
 namespace lockstep::graph::readers {
@@ -53,7 +53,7 @@ block_parser::fault block_parser::check_columns(std::string_view line) {
   }
   const bool may_be_split = fields_.split_at_spaces() || found > layout_->columns;
   const bool ends_are_numbers = is_number(fields_[0]) && is_number(fields_[1]);
-  if (may_be_split && !ends_are_numbers && !fields_[2].empty() && !is_weight(fields_[2])) {
+  if (may_be_split && !ends_are_numbers && !fields_[2].empty() && !is_numeral(fields_[2])) {
     return difference() + "; put double quotes round a name that holds " +
            (fields_.split_at_spaces() ? "spaces, or tabs between the columns" : "the separator");
   }

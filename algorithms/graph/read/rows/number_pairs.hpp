@@ -14,8 +14,8 @@
 
 #include <lockstep/graph/csr_graph.hpp>
 
-#include "../text/text_blocks.hpp"
-#include "../text/words.hpp"
+#include "../fields.hpp"
+#include "input/text/text_blocks.hpp"
 
 namespace lockstep::graph::readers {
 

@@ -5,8 +5,8 @@
 
 #include "../../scratch_pool.hpp"
 #include "../limits.hpp"
-#include "../text/text_blocks.hpp"
 #include "block_parser.hpp"
+#include "input/text/text_blocks.hpp"
 
 namespace lockstep::graph::readers {
 namespace {

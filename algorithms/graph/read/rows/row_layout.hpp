@@ -7,10 +7,10 @@
 
 #include <lockstep/graph/load.hpp>
 
-#include "../text/file_head.hpp"
-#include "../text/quoted_lines.hpp"
-#include "../text/weight.hpp"
-#include "row.hpp"
+#include "../fields.hpp"
+#include "input/table/row.hpp"
+#include "input/text/file_head.hpp"
+#include "input/text/quoted_lines.hpp"
 
 namespace lockstep::graph::readers {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "../../fields.hpp"
 #include "../../rows/read_rows.hpp"
-#include "../../text/words.hpp"
 #include "../formats.hpp"
 #include "columns.hpp"
 
@@ -39,54 +39,6 @@ void read_comments(sampled_rows comments, row_layout& layout) {
       layout.declaring_line = comment.number;
     }
   }
-}
-
-/// Excel takes its separator from a first line such as "sep=;".
-std::optional<char> stated_separator(const file_head::line& line) {
-  std::string_view text = line.raw;
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  if (text.starts_with('"')) text.remove_prefix(1);
-  if (text.size() < 5 || lower_case(text.substr(0, 4)) != "sep=" || !is_empty_row(text.substr(5))) {
-    return std::nullopt;
-  }
-  return text[4];
-}
-
-/// Whether each tab ends a cell, which may be empty. Otherwise runs of them line the columns up.
-bool has_tabbed_cells(sampled_rows rows) {
-  const auto tabs_in = [](const file_head::line& line) {
-    return static_cast<std::size_t>(std::ranges::count(line.raw, '\t'));
-  };
-  const std::size_t tabs = tabs_in(rows.back());
-  row fields;
-  const auto is_full = [&](const file_head::line& line) {
-    return !fields.split(line.raw, row::tabs_or_spaces) && fields.size() == tabs + 1;
-  };
-  const auto table = std::ranges::find(rows, tabs, tabs_in);
-  return tabs > 1 && std::any_of(table, rows.end(), is_full) &&
-         std::ranges::all_of(rows, [&](const file_head::line& line) {
-           return tabs_in(line) == (&line < &*table ? 0 : tabs);
-         });
-}
-
-/// The first mark that divides most rows, unless blanks divide them better: "1 2 0,5".
-char find_separator(sampled_rows rows) {
-  row fields;
-  const auto divides_most = [&](char separator, auto is_divided) {
-    const auto divided = std::count_if(rows.begin(), rows.end(), [&](const auto& line) {
-      return !fields.split(line.text, separator) && fields.size() > 1 && is_divided(line.text);
-    });
-    return 2 * static_cast<std::size_t>(divided) >= rows.size();
-  };
-  const bool blanks_suffice = divides_most(row::tabs_or_spaces, [&](std::string_view text) {
-    if (to_integer(fields[0]) && to_integer(fields[1])) return true;
-    if (fields.split_at_spaces()) return fields.size() == 2 && text.ends_with('}');
-    return !fields[0].ends_with(',') && !fields[0].ends_with(';');
-  });
-  for (const char mark : {';', ',', '|'}) {
-    if (!blanks_suffice && divides_most(mark, [](std::string_view) { return true; })) return mark;
-  }
-  return has_tabbed_cells(rows) ? '\t' : row::tabs_or_spaces;
 }
 
 void check_first_edge(reading& in, const file_head::line& line, const row& fields, char separator) {
@@ -131,7 +83,7 @@ column_names names_in_comment(reading& in, const row_layout& layout) {
   if (text.empty() || fields.split(text, layout.separator) || fields.size() != layout.columns)
     return {};
   column_names names(fields);
-  if (names.answer(in.options()) || names.usual_ends() == column_pair(0, 1)) return names;
+  if (has_asked_names(names, in.options()) || usual_ends(names) == column_pair(0, 1)) return names;
   return {};
 }
 
@@ -144,7 +96,7 @@ bool seldom_names_vertices(std::string_view name) {
 
 void find_ends(reading& in, const column_names& names, row_layout& layout) {
   const load_options& options = in.options();
-  auto [from, to] = names.usual_ends().value_or(column_pair(0, 1));
+  auto [from, to] = usual_ends(names).value_or(column_pair(0, 1));
   // An unnamed first column numbers the rows, as pandas writes it.
   if (from == 0 && names.size() > 2 && names[0].empty()) std::tie(from, to) = column_pair(1, 2);
   const auto choose = [&](const std::optional<std::string>& choice, const char* flag) {
@@ -245,7 +197,7 @@ row_layout edge_list_layout(reading& in) {
     if (layout.header.empty()) check_first_edge(in, rows.front(), fields, layout.separator);
   }
   if (layout.header.empty()) names = names_in_comment(in, layout);
-  if (names.usual_ends() || names.answer(options)) layout.columns = names.size();
+  if (usual_ends(names) || has_asked_names(names, options)) layout.columns = names.size();
 
   find_ends(in, names, layout);
   if (!options.direction) find_direction(names, rows, layout);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "../../text/words.hpp"
+#include "../../fields.hpp"
 #include "columns.hpp"
 
 namespace lockstep::graph::readers {
@@ -66,8 +66,8 @@ class header_search {
   bool has_known_names(std::size_t i) {
     if (!split(i)) return false;
     const column_names names(fields_);
-    if (names.answer(options_) && names.size() > 1) return true;
-    const auto ends = names.usual_ends();
+    if (has_asked_names(names, options_) && names.size() > 1) return true;
+    const auto ends = usual_ends(names);
     return ends && (options_.header || !names_vertices(i, *ends));
   }
 
@@ -111,8 +111,8 @@ class header_search {
 
   bool is_above_weights(std::size_t i) {
     const std::size_t column = std::max(from_, to_) + 1;
-    return split(i) && !fields_[column].empty() && !is_weight(fields_[column]) &&
-           holds_below(i, [&] { return is_weight(fields_[column]); });
+    return split(i) && !fields_[column].empty() && !is_numeral(fields_[column]) &&
+           holds_below(i, [&] { return is_numeral(fields_[column]); });
   }
 
   /// Some column has a word here, and below it only what starts with a digit, as ids and dates do.
@@ -122,7 +122,7 @@ class header_search {
     const column_names names(fields_);
     for (std::size_t column = 0; column < std::min(names.size(), most_examined_columns); ++column) {
       const std::string_view name = names[column];
-      if (name.empty() || is_weight(name) || std::ranges::any_of(name, is_digit)) continue;
+      if (name.empty() || is_numeral(name) || std::ranges::any_of(name, is_digit)) continue;
       const auto is_figure = [&] {
         return !fields_[column].empty() && is_digit(fields_[column][0]);
       };
@@ -177,23 +177,6 @@ class header_search {
 };
 
 }  // namespace
-
-bool omits_row_numbers(sampled_rows rows, char separator) {
-  row fields;
-  if (rows.size() < 2 || !rows[0].text.starts_with('"') || !rows[1].text.starts_with("\"1\"") ||
-      fields.split(rows[0].raw, separator) || fields.size() < 2 || is_number(fields[0])) {
-    return false;
-  }
-  const std::size_t named = fields.size();
-  return std::ranges::all_of(rows.subspan(1), [&](const file_head::line& line) {
-    return !fields.split(line.raw, separator) && fields.size() == named + 1;
-  });
-}
-
-bool is_rule(std::string_view row) {
-  return row.find("---") != std::string_view::npos &&
-         row.find_first_not_of("-+|: ") == std::string_view::npos;
-}
 
 std::size_t count_header_rows(reading& in, sampled_rows rows, char separator) {
   return header_search(in, rows, separator).run();

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "../../text/words.hpp"
+#include "../../fields.hpp"
 #include "columns.hpp"
 
 namespace lockstep::graph::readers {
@@ -71,7 +71,7 @@ class weight_search {
   }
 
   bool holds_numbers(std::size_t column) const {
-    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(cells(column), is_weight));
+    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(cells(column), is_numeral));
     return numbers > 0 && 2 * numbers >= cells(column).size();
   }
 
@@ -129,19 +129,10 @@ class weight_search {
     }
   }
 
-  /// "1,234" is read as the column's other numbers show. Failing that, semicolons suggest that
-  /// commas were taken.
   void take(std::size_t column) {
     layout_.weight_column = column;
     in_.found_weights();
-    if (layout_.weights.stated) return;
-    const auto shows = [&](char mark) {
-      return std::ranges::any_of(cells(column), [&](const std::string& cell) {
-        return is_weight(cell) && evident_decimal_mark(cell) == mark;
-      });
-    };
-    layout_.weights.decimal_point = shows('.') || !shows(',');
-    layout_.weights.decimal_comma = shows(',') || (layout_.separator == ';' && !shows('.'));
+    layout_.weights.learn_from(cells(column), layout_.separator);
   }
 
   reading& in_;

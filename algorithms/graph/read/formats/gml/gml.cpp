@@ -2,8 +2,8 @@
 //
 //   graph [ directed 1  node [ id 7 label "Ann" ]  edge [ source 7 target 7 weight 0.5 ] ]
 
+#include "../../fields.hpp"
 #include "../../limits.hpp"
-#include "../../text/words.hpp"
 #include "../formats.hpp"
 #include "tokens.hpp"
 

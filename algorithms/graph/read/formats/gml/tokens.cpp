@@ -3,8 +3,8 @@
 #include <array>
 #include <charconv>
 
+#include "../../fields.hpp"
 #include "../../limits.hpp"
-#include "../../text/words.hpp"
 
 namespace lockstep::graph::readers {
 namespace {

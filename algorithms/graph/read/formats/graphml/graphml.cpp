@@ -10,8 +10,8 @@
 #include <map>
 
 #include "../../collect/attributed_graph.hpp"
+#include "../../fields.hpp"
 #include "../../limits.hpp"
-#include "../../text/words.hpp"
 #include "../formats.hpp"
 #include "xml.hpp"
 

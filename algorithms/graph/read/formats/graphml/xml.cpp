@@ -8,9 +8,9 @@
 #include <expat.h>
 #include <iconv.h>
 
+#include "../../fields.hpp"
 #include "../../limits.hpp"
 #include "../../reading.hpp"
-#include "../../text/words.hpp"
 
 namespace lockstep::graph::readers {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "../../bytes/source.hpp"
+#include "input/bytes/source.hpp"
 
 namespace lockstep::graph::readers {
 

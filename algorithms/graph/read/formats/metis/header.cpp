@@ -2,7 +2,7 @@
 
 #include "header.hpp"
 
-#include "../../text/words.hpp"
+#include "../../fields.hpp"
 #include "../formats.hpp"
 
 namespace lockstep::graph::readers {

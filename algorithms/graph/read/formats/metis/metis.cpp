@@ -114,8 +114,8 @@ class list_parser {
       if (rules.weighted) weight = static_cast<double>(*whole);
       return std::nullopt;
     }
-    if (rules.weighted) return rules.weights.read(field, weight);
-    if (is_weight(field)) return std::nullopt;
+    if (rules.weighted) return rules.weights.read_weight(field, weight);
+    if (is_numeral(field)) return std::nullopt;
     return "the weight " + cited(field) + " is not a number";
   }
 

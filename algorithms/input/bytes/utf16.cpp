@@ -1,11 +1,11 @@
 #include <array>
 
-#include <lockstep/graph/load.hpp>
+#include <lockstep/load_error.hpp>
 
 #include "../text/words.hpp"
 #include "byte_stream.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 class utf16_stream final : public byte_stream {
@@ -62,4 +62,4 @@ std::unique_ptr<byte_stream> utf16_to_utf8(std::unique_ptr<byte_stream> wide, bo
   return std::make_unique<utf16_stream>(std::move(wide), big_endian);
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

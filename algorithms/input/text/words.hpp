@@ -7,9 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include <lockstep/graph/vertex.hpp>
-
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
@@ -51,14 +49,6 @@ std::optional<std::uint64_t> to_integer(std::string_view field);
 /// Whether a field is a decimal number of any kind, such as "-7", ".5e3" or "0,25".
 bool is_number(std::string_view field);
 
-/// The vertex that a field counts to from 1, if it is one of so many.
-inline std::optional<vertex> to_vertex(std::string_view field, std::uint64_t vertices) {
-  const std::uint64_t index = to_integer(field).value_or(0) - 1;
-  return index < vertices ? std::optional(static_cast<vertex>(index)) : std::nullopt;
-}
-/// What is wrong with a field that `to_vertex` turned down.
-std::string why_no_vertex(std::string_view field, std::uint64_t vertices, std::string_view format);
-
 void append_utf8(std::string& text, char32_t code);
 /// With one space for each run of tabs, line breaks and other control characters, and none around.
 std::string on_one_line(std::string_view text);
@@ -66,4 +56,4 @@ std::string lower_case(std::string_view text);
 /// In quotes, shortened and safe to print, for a message.
 std::string cited(std::string_view text);
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

@@ -9,7 +9,7 @@
 
 #include "byte_stream.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 
 /// What a file holds, once it is inflated and any UTF-16 is turned into UTF-8.
 class source {
@@ -39,4 +39,4 @@ class source {
   bool was_utf16_ = false;
 };
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

@@ -9,7 +9,7 @@
 
 #include "../bytes/byte_stream.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 
 inline constexpr char hidden_cr = '\x1e';
 inline constexpr char hidden_lf = '\x1f';
@@ -22,4 +22,4 @@ std::size_t hidden_breaks_in(std::string_view row);
 std::unique_ptr<byte_stream> hide_quoted_breaks(std::unique_ptr<byte_stream> text);
 bool has_quoted_breaks(std::string_view text);
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

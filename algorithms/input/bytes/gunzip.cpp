@@ -4,12 +4,12 @@
 
 #include <zlib.h>
 
-#include <lockstep/graph/load.hpp>
+#include <lockstep/load_error.hpp>
 
 #include "../limits.hpp"
 #include "byte_stream.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 class gzip_stream final : public byte_stream {
@@ -81,4 +81,4 @@ std::unique_ptr<byte_stream> gunzip(std::unique_ptr<byte_stream> packed, const i
   return std::make_unique<gzip_stream>(std::move(packed), origin);
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <lockstep/graph/load.hpp>
+#include <lockstep/load_error.hpp>
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 load_error system_failure(const std::string& action) {
@@ -65,7 +65,7 @@ input_file::input_file(const std::filesystem::path& path) : descriptor_(open_des
   if (fstat(descriptor_, &status) != 0) return;
   if (S_ISDIR(status.st_mode)) {
     close(descriptor_);
-    throw load_error("this is a folder; name the graph file inside it", 0);
+    throw load_error("this is a folder; name the file inside it", 0);
   }
   if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(descriptor_, 0, SEEK_CUR) == 0) {
     size_ = status.st_size;
@@ -95,4 +95,4 @@ void input_file::read_at(std::uint64_t offset, std::span<char> into) const {
   }
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

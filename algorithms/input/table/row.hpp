@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 
 /// Splits lines into fields. A field may be in double quotes, with "" for a quote inside,
 /// and may then hold the hidden line breaks of quoted_lines.hpp.
@@ -42,7 +42,4 @@ class row {
   bool ends_in_quotes_ = false;
 };
 
-/// What a NetworkX dictionary such as {'weight': 0.5} has for `key`, or nothing.
-std::string_view attribute_in(std::string_view dictionary, std::string_view key);
-
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include <lockstep/graph/load.hpp>
+#include <lockstep/load_error.hpp>
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 using namespace std::string_view_literals;
@@ -22,8 +22,8 @@ constexpr std::array<signature, 8> unreadable = {{
     {4, "1AY&SY", "this is bzip2 data; unpack it, or pipe it in from bzcat"},
     {0, "\3757zXZ", "this is xz data; unpack it, or pipe it in from xzcat"},
     {0, "\x28\xb5\x2f\xfd", "this is zstd data; unpack it, or pipe it in from zstdcat"},
-    {257, "ustar\0"sv, "this is a tar archive; unpack it and name the graph file inside"},
-    {257, "ustar  \0"sv, "this is a tar archive; unpack it and name the graph file inside"},
+    {257, "ustar\0"sv, "this is a tar archive; unpack it and name the file inside"},
+    {257, "ustar  \0"sv, "this is a tar archive; unpack it and name the file inside"},
     {0, "\xff\xfe\0\0"sv, "this text is in UTF-32; save it as UTF-8"},
     {0, "\0\0\xfe\xff"sv, "this text is in UTF-32; save it as UTF-8"},
 }};
@@ -84,4 +84,4 @@ std::optional<std::string> source::look_for_damage() {
   return std::nullopt;
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

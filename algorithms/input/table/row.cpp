@@ -6,7 +6,7 @@
 #include "../text/quoted_lines.hpp"
 #include "../text/words.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 constexpr const char* unpaired_quote =
@@ -37,7 +37,7 @@ std::optional<std::string> row::split(std::string_view line, char separator) {
   if (line.size() > limits::line) {
     if (hidden_breaks_in(line) > 0) return unpaired_quote;
     return "this line is longer than the limit of " + limits::spelled(limits::line) +
-           "; put one edge on each line";
+           "; put one row on each line";
   }
   const std::string_view text = trimmed(line);
   const auto controls = std::ranges::count_if(text, is_control);
@@ -106,19 +106,4 @@ bool row::take_quoted(std::string_view& line) {
   return true;
 }
 
-std::string_view attribute_in(std::string_view dictionary, std::string_view key) {
-  if (!dictionary.starts_with('{')) return {};
-  for (const char quote : {'\'', '"'}) {
-    const std::string opening = quote + std::string(key) + quote + ':';
-    const std::size_t at = dictionary.find(opening);
-    if (at == std::string_view::npos) continue;
-    std::string_view value = dictionary.substr(at + opening.size());
-    value = without_padding(value.substr(0, value.find_first_of(",}")));
-    if (!value.starts_with("np.") || !value.ends_with(')')) return value;
-    value.remove_suffix(1);  // of np.float64(0.5)
-    return value.substr(value.find('(') + 1);
-  }
-  return {};
-}
-
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "../bytes/byte_stream.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 
 /// A copy of the start of a text, from which its format is recognised and its header is read.
 class file_head {
@@ -40,4 +41,6 @@ class file_head {
   std::vector<line> rows;
 };
 
-}  // namespace lockstep::graph::readers
+using sampled_rows = std::span<const file_head::line>;
+
+}  // namespace lockstep::input

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <memory>
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 constexpr std::string_view no_break_space = "\xc2\xa0";
@@ -75,15 +75,6 @@ bool is_number(std::string_view field) {
   return digits > 0 && field.empty();
 }
 
-std::string why_no_vertex(std::string_view field, std::uint64_t vertices, std::string_view format) {
-  if (field.empty() || field.find_first_not_of("-0123456789") != std::string_view::npos) {
-    return cited(field) + " is not an index; expected a whole number from 1 to " +
-           std::to_string(vertices);
-  }
-  return "index " + std::string(field.substr(0, 32)) + " is out of range; " + std::string(format) +
-         " indices start at 1, and here they end at " + std::to_string(vertices);
-}
-
 void append_utf8(std::string& text, char32_t code) {
   constexpr std::array<char32_t, 4> lead = {0x00, 0xc0, 0xe0, 0xf0};
   unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -121,4 +112,4 @@ std::string cited(std::string_view text) {
   return "'" + shown + (length < text.size() ? "...'" : "'");
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

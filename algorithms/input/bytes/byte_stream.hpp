@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 
 /// Bytes that come in order. A failure is a `load_error` without a line, thrown only once every
 /// byte before it has been read.
@@ -61,4 +61,4 @@ std::unique_ptr<byte_stream> gunzip(std::unique_ptr<byte_stream> packed, const i
 
 std::unique_ptr<byte_stream> utf16_to_utf8(std::unique_ptr<byte_stream> wide, bool big_endian);
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

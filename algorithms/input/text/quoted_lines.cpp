@@ -6,7 +6,7 @@
 #include "text_blocks.hpp"
 #include "words.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 /// A quote opens only at the start of a field, so 5" is just text. It does not know the file's
@@ -86,4 +86,4 @@ bool has_quoted_breaks(std::string_view text) {
   return hidden != text;
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

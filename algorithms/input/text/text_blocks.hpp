@@ -10,7 +10,7 @@
 
 #include "../bytes/source.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 
 /// A text served as blocks of whole lines, for parallel parsing. Their bounds depend on the text
 /// alone.
@@ -68,4 +68,4 @@ class text_blocks {
 /// The length of the lines that are surely complete: a final CR may be half of a CR LF.
 std::size_t complete_lines(std::string_view text);
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

@@ -1,12 +1,11 @@
-#include "weight.hpp"
+#include "decimals.hpp"
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 
 #include "words.hpp"
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
 char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
@@ -57,30 +56,36 @@ std::optional<char> evident_decimal_mark(std::string_view field) {
   return is_grouped(field, mark) ? std::nullopt : std::optional(mark);
 }
 
-bool is_weight(std::string_view field) {
+bool is_numeral(std::string_view field) {
   double ignored = 0;
   return is_number(field) || to_double(field, evident_decimal_mark(field).value_or('.'), ignored) !=
                                  std::errc::invalid_argument;
 }
 
-std::optional<std::string> weight_rules::read(std::string_view field, double& weight) const {
-  const auto fault = [&](const char* what) { return "the weight " + cited(field) + what; };
+void decimal_rules::learn_from(std::span<const std::string> cells, char separator) {
+  if (stated) return;
+  const auto shows = [&](char mark) {
+    return std::ranges::any_of(cells, [&](const std::string& cell) {
+      return is_numeral(cell) && evident_decimal_mark(cell) == mark;
+    });
+  };
+  decimal_point = shows('.') || !shows(',');
+  decimal_comma = shows(',') || (separator == ';' && !shows('.'));
+}
+
+std::optional<std::string_view> decimal_rules::read(std::string_view field, double& value) const {
   std::optional<char> mark = evident_decimal_mark(field);
   if (const std::size_t at = last_mark(field); !mark && at != std::string_view::npos) {
     const bool is_fraction = field[at] == '.' ? decimal_point : decimal_comma;
     if (!is_fraction && !stated) {
-      return fault(" may have a fraction or thousands; pass --decimal point or --decimal comma");
+      return " may have a fraction or thousands; pass --decimal point or --decimal comma";
     }
     mark = is_fraction ? field[at] : other_mark(field[at]);
   }
-  const std::errc failure = to_double(field, mark.value_or('.'), weight);
-  if (failure == std::errc::invalid_argument) return fault(" is not a number");
-  if (failure != std::errc()) return fault(" is too large or too small for a double");
-  if (any) return std::nullopt;
-  if (!std::isfinite(weight)) return fault(" is not finite, which this algorithm cannot take");
-  if (weight < 0) return fault(" is negative, which this algorithm cannot take");
-  weight = std::abs(weight);  // of -0
+  const std::errc failure = to_double(field, mark.value_or('.'), value);
+  if (failure == std::errc::invalid_argument) return " is not a number";
+  if (failure != std::errc()) return " is too large or too small for a double";
   return std::nullopt;
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include <lockstep/graph/load.hpp>
+#include <lockstep/load_error.hpp>
 
-namespace lockstep::graph::readers {
+namespace lockstep::input {
 namespace {
 
-// A block and its edges stay in the L2 cache between being read and being parsed.
+// A block and its rows stay in the L2 cache between being read and being parsed.
 constexpr std::size_t block_bytes = std::size_t{1} << 18;
 constexpr std::size_t usual_longest_line = 1024;
 // A wave ends in a barrier, and a bad line is only noticed there.
@@ -128,4 +128,4 @@ std::size_t text_blocks::fill_ahead(std::size_t held) {
   return held;
 }
 
-}  // namespace lockstep::graph::readers
+}  // namespace lockstep::input
