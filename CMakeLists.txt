@@ -35,7 +35,7 @@ lockstep_part(algorithms/rl IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::learn
               HEADERS Random123/philox.h)
 lockstep_part(algorithms/train IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::input lockstep::learn
               PACKAGES nlohmann_json HEADERS Random123/philox.h)
-lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph lockstep::rl
+lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph lockstep::rl lockstep::train
               PACKAGES CLI11 fmt nlohmann_json)
 lockstep_part(apps/examples IF LOCKSTEP_BUILD_APPS)
 lockstep_part(tests IF LOCKSTEP_BUILD_TESTS PACKAGES Catch2 nlohmann_json)

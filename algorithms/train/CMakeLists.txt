@@ -11,16 +11,23 @@ lockstep_library(lockstep_train train
   fit/fit.cpp
   fit/shard.cpp
   fit/top_k_exchange.cpp
+  hold_out.cpp
   minibatch.cpp
   model.cpp
+  model_file.cpp
   preconditions.cpp
+  predict.cpp
   untrained.cpp)
 target_include_directories(lockstep_train PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_train SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
-target_link_libraries(lockstep_train PUBLIC lockstep::learn)
+target_link_libraries(lockstep_train PUBLIC lockstep::learn PRIVATE lockstep::input)
+# It is only headers, so the installed package need not find it.
+target_link_libraries(lockstep_train PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 lockstep_embed(lockstep_train ${CMAKE_CURRENT_SOURCE_DIR}/device/training.cl)
 
 # Every operation rounds as written, whatever flags a parent project sets.
 target_compile_options(lockstep_train PRIVATE -ffp-contract=off -fno-fast-math)
+
+add_subdirectory(read)

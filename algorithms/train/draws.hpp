@@ -15,7 +15,7 @@ namespace lockstep::train::detail {
 
 using learn::detail::random_stream;
 
-enum class draw : std::uint8_t { epoch, deal, shares, sample, pace, fate, local_epoch };
+enum class draw : std::uint8_t { epoch, deal, shares, sample, pace, fate, local_epoch, hold_out };
 
 inline double gaussian(random_stream& random) {
   const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));

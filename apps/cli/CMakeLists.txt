@@ -26,6 +26,8 @@ endforeach()
 
 add_executable(lockstep_cli
   checkpoint_flags.cpp
+  curve.cpp
+  device_list.cpp
   devices_command.cpp
   graph/analysis.cpp
   graph/distance_commands.cpp
@@ -33,7 +35,6 @@ add_executable(lockstep_cli
   graph/grouping_commands.cpp
   graph/info_command.cpp
   graph/pagerank_command.cpp
-  graph/spreadsheet.cpp
   graph/triangle_commands.cpp
   graph/value_table.cpp
   graph/writing_commands.cpp
@@ -43,7 +44,6 @@ add_executable(lockstep_cli
   report/report_command.cpp
   rl/agent_log.cpp
   rl/curve_svg.cpp
-  rl/curve_text.cpp
   rl/environment_choice.cpp
   rl/eval_command.cpp
   rl/learning_curve.cpp
@@ -54,11 +54,19 @@ add_executable(lockstep_cli
   rl/train_command.cpp
   rl/train_report.cpp
   shared_flags.cpp
+  spreadsheet.cpp
   stop_signals.cpp
   topo_command.cpp
-  words.cpp)
+  train/data_flags.cpp
+  train/predict_command.cpp
+  train/training_command.cpp
+  train/training_flags.cpp
+  train/training_report.cpp
+  words.cpp
+  write_lines.cpp)
 target_link_libraries(lockstep_cli PRIVATE
-  lockstep_cli_parts lockstep::graph lockstep::rl CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  lockstep_cli_parts lockstep::graph lockstep::rl lockstep::train
+  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 lockstep_warnings(lockstep_cli)
 if(TARGET plugins)

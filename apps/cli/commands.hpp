@@ -23,6 +23,8 @@ command train_command();
 command eval_command();
 command list_command();
 
+command training_command();
+command predict_command();
 command devices_command();
 command probe_command();
 command report_command();

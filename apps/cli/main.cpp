@@ -35,6 +35,8 @@ command all_commands() {
                            .purpose = "Train and score policies by reinforcement learning",
                            .example = "lockstep rl train CartPole-v1",
                            .subcommands = {train_command(), eval_command(), list_command()}},
+                          training_command(),
+                          predict_command(),
                           devices_command(),
                           probe_command(),
                           report_command(),
@@ -112,6 +114,7 @@ std::pair<const CLI::App*, std::string> chosen_command(const CLI::App& app) {
 
 /// Catches `lockstep pagerank`, of which CLI11 would say only that it was not expected.
 void require_group(const command& root, std::string_view first_word) {
+  if (std::ranges::count(root.subcommands, first_word, &command::name) > 0) return;
   for (const command& group : root.subcommands) {
     if (std::ranges::count(group.subcommands, first_word, &command::name) == 0) continue;
     throw usage_error(fmt::format("the command is 'lockstep {} {}'", group.name, first_word));

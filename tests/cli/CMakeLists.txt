@@ -73,3 +73,12 @@ if(TARGET mock_cuda)
       TIMEOUT 60 ENVIRONMENT LOCKSTEP_CUDA_DRIVER=$<TARGET_FILE:mock_cuda>)
   endforeach()
 endif()
+
+lockstep_test(cli_train SOURCES train_test.cpp LIBRARIES nlohmann_json::nlohmann_json
+              DEFINITIONS ${command})
+add_dependencies(test_cli_train lockstep_cli)
+add_test(NAME pytorch_agrees
+         COMMAND sh -c [[test -n "$LOCKSTEP_TORCH_PYTHON" || exit 77; "$LOCKSTEP_TORCH_PYTHON" "$0" "$@"]]
+                 ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_agrees.py $<TARGET_FILE:lockstep_cli>
+                 ${PROJECT_SOURCE_DIR}/docs/train-command.md)
+set_tests_properties(pytorch_agrees PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -4,6 +4,8 @@ target_include_directories(lockstep_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/te
 target_link_libraries(lockstep_fuzz_targets PUBLIC lockstep::graph)
 target_sources(lockstep_fuzz_targets PRIVATE checkpoint_target.cpp policy_target.cpp)
 target_link_libraries(lockstep_fuzz_targets PRIVATE lockstep::rl lockstep_internals)
+target_sources(lockstep_fuzz_targets PRIVATE train_targets.cpp)
+target_link_libraries(lockstep_fuzz_targets PRIVATE lockstep::train)
 target_compile_options(lockstep_fuzz_targets PRIVATE -O1)
 lockstep_warnings(lockstep_fuzz_targets)
 

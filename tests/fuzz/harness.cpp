@@ -26,6 +26,7 @@ std::vector<target> all_targets() {
 #ifdef LOCKSTEP_HAS_COMMAND
   all.push_back(trace_target());
 #endif
+  for (const target& each : train_targets()) all.push_back(each);
   return all;
 }
 

@@ -32,6 +32,7 @@ bool is_fit_for_terminal(std::string_view text);
 std::vector<target> all_targets();
 
 std::vector<target> graph_targets();
+std::vector<target> train_targets();
 target checkpoint_target();
 target policy_target();
 target trace_target();

@@ -20,6 +20,7 @@ found/plain
 found/host
 if [ -d "$build/algorithms/graph" ]; then found/ranking; fi
 if [ -d "$build/algorithms/rl" ]; then found/learning; fi
+if [ -d "$build/algorithms/train" ]; then found/classifying; fi
 if [ -e "$build/bin/lockstep" ]; then moved/bin/lockstep topo; fi
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name lockstep.pc)")

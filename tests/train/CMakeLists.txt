@@ -1,6 +1,9 @@
-# These are serial, or run only loops.
+# These are serial, or run oneTBB's tasks.
 if(NOT LOCKSTEP_SANITIZE STREQUAL "thread")
-  lockstep_test(train_model SOURCES model_test.cpp LIBRARIES lockstep::train)
+  find_package(ZLIB REQUIRED)
+  lockstep_test(train_model SOURCES load_test.cpp model_test.cpp predict_test.cpp
+                LIBRARIES lockstep::train ZLIB::ZLIB
+                DEFINITIONS LOCKSTEP_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 endif()
 
 lockstep_test(train_fit SOURCES federated_test.cpp fit_test.cpp LIBRARIES lockstep::train)

@@ -8,6 +8,7 @@
 
 #include <lockstep/error.hpp>
 #include <lockstep/learn/detail/digest.hpp>
+#include <lockstep/learn/detail/network_tensors.hpp>
 #include <lockstep/learn/safetensors.hpp>
 #include <lockstep/rl/policy.hpp>
 
@@ -16,6 +17,9 @@ namespace {
 
 using learn::safetensors_reader;
 using learn::safetensors_writer;
+using learn::detail::add_network;
+using learn::detail::length_of;
+using learn::detail::read_network;
 
 constexpr const char* policy_kind = "lockstep policy";
 constexpr std::size_t policy_version = 1;
@@ -77,59 +81,6 @@ void check_parts(const policy& learnt) {
       throw error("the policy holds a NaN or an infinity");
     }
   }
-}
-
-/// As in PyTorch's nn.Sequential, where the activations take the odd numbers.
-std::string layer_name(const std::string& network, std::size_t layer, const char* part) {
-  return network + "." + std::to_string(2 * layer) + "." + part;
-}
-
-/// Calls `visit(layer, inputs, outputs)`.
-template <class Visit>
-void for_each_layer(const learn::mlp_shape& shape, Visit visit) {
-  const std::size_t last = shape.hidden.size();
-  for (std::size_t layer = 0; layer <= last; ++layer) {
-    visit(layer, layer == 0 ? shape.inputs : shape.hidden[layer - 1],
-          layer == last ? shape.outputs : shape.hidden[layer]);
-  }
-}
-
-std::vector<float> transposed(std::span<const float> matrix, std::size_t columns) {
-  std::vector<float> result;
-  result.reserve(matrix.size());
-  for (std::size_t column = 0; result.size() < matrix.size(); ++column) {
-    for (std::size_t i = column; i < matrix.size(); i += columns) result.push_back(matrix[i]);
-  }
-  return result;
-}
-
-void add_network(safetensors_writer& file, const std::string& name, const learn::mlp_shape& shape,
-                 std::span<const float> rest) {
-  for_each_layer(shape, [&](std::size_t layer, std::size_t inputs, std::size_t outputs) {
-    file.add<float>(layer_name(name, layer, "weight"), {outputs, inputs},
-                    transposed(rest.first(inputs * outputs), outputs));
-    file.add(layer_name(name, layer, "bias"), {outputs}, rest.subspan(inputs * outputs, outputs));
-    rest = rest.subspan((inputs + 1) * outputs);
-  });
-}
-
-std::vector<float> read_network(safetensors_reader& file, const std::string& name,
-                                const learn::mlp_shape& shape) {
-  std::vector<float> parameters;
-  for_each_layer(shape, [&](std::size_t layer, std::size_t inputs, std::size_t outputs) {
-    const auto weights =
-        transposed(file.read<float>(layer_name(name, layer, "weight"), {outputs, inputs}), inputs);
-    const auto biases = file.read<float>(layer_name(name, layer, "bias"), {outputs});
-    parameters.insert(parameters.end(), weights.begin(), weights.end());
-    parameters.insert(parameters.end(), biases.begin(), biases.end());
-  });
-  return parameters;
-}
-
-/// Of a tensor that should be a vector, which reading it checks.
-std::size_t length_of(const safetensors_reader& file, const std::string& name) {
-  const learn::tensor_shape& shape = file.shape(name);
-  return shape.empty() ? 0 : shape.front();
 }
 
 /// Runs `make`, and has its complaint name the file.
@@ -245,9 +196,8 @@ policy policy::load(const std::filesystem::path& file) {
 
   learn::mlp_shape& layers = learnt.actor_shape;
   layers.inputs = learnt.spaces.observations;
-  for (std::size_t layer = 0; in.has(layer_name("actor", layer + 1, "bias")); ++layer) {
-    layers.hidden.push_back(length_of(in, layer_name("actor", layer, "bias")));
-  }
+  layers.hidden = learn::detail::layer_widths(in, "actor");
+  layers.hidden.pop_back();
   layers.outputs = actor_outputs(learnt.spaces);
   layers.activation =
       metadata.is("activation", "relu", "tanh") ? learn::activation::relu : learn::activation::tanh;

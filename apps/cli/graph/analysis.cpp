@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include "table_flags.hpp"
+
 namespace lockstep::cli {
 namespace {
 
@@ -65,9 +67,7 @@ std::vector<flag> analysis_flags::flags(std::vector<flag> own, std::string_view 
       all.end(),
       {text_flag("--output", "FILE", output,
                  fmt::format("Write each vertex's name and {}; - for standard output", value)),
-       choice_flag<table_style>("--output-format", style,
-                                {{"tsv", table_style::tsv}, {"csv", table_style::csv}},
-                                "tsv, or csv for a spreadsheet (default: csv for FILE.csv)"),
+       style_flag(style),
        switch_flag("--labels", labels, true, "Add a column of labels to TSV, as CSV has")});
   return all;
 }
@@ -143,8 +143,7 @@ graph::vertex analysis::source(const std::string& name) const {
 
 void analysis::write(const value_column& values) {
   if (!output_) return;
-  const table_style style = flags_.style.value_or(
-      extension_of(flags_.output.value_or("")) == ".csv" ? table_style::csv : table_style::tsv);
+  const table_style style = flags_.style.value_or(style_for(flags_.output.value_or("")));
   const bool labels = flags_.labels || (style == table_style::csv && graph_.has_labels());
   write_table(rt_, graph_, values, style, labels, *output_);
   wrote_values_ = true;

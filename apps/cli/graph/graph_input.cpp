@@ -5,6 +5,7 @@
 #include <lockstep/graph/generate.hpp>
 
 #include "shared_flags.hpp"
+#include "table_flags.hpp"
 #include "terminal.hpp"
 
 namespace lockstep::cli {
@@ -35,17 +36,7 @@ std::vector<flag> graph_input::flags() {
       switch_flag("--undirected", options.direction, graph::direction::undirected,
                   "Edges lead both ways (default with --generate)")
           .excluding({"--directed"}),
-      choice_flag<char>("--separator", options.separator,
-                        {{"space", ' '},
-                         {"tab", '\t'},
-                         {"comma", ','},
-                         {",", ','},
-                         {"semicolon", ';'},
-                         {";", ';'},
-                         {"bar", '|'},
-                         {"|", '|'}},
-                        "space, tab, comma, semicolon or bar (default: detected)")
-          .excluding({"--generate"}),
+      separator_flag(options.separator).excluding({"--generate"}),
       switch_flag("--header", options.header, true,
                   "The first row names the columns (default: detected)")
           .excluding({"--generate"}),
@@ -59,9 +50,7 @@ std::vector<flag> graph_input::flags() {
       text_flag("--weight-column", "NAME", options.weight_column,
                 "The column, or the GML or GraphML attribute, that holds the weights")
           .excluding({"--generate"}),
-      choice_flag<char>("--decimal", options.decimal_mark, {{"point", '.'}, {"comma", ','}},
-                        "point or comma, before the fraction of a weight (default: detected)")
-          .excluding({"--generate"}),
+      decimal_flag(options.decimal_mark, "weight").excluding({"--generate"}),
   };
 }
 

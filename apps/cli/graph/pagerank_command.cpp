@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <charconv>
 #include <memory>
-#include <sstream>
 #include <vector>
 
 #include <fmt/core.h>
@@ -10,6 +9,7 @@
 
 #include "analysis.hpp"
 #include "commands.hpp"
+#include "device_list.hpp"
 #include "top_vertices.hpp"
 
 namespace lockstep::cli {
@@ -21,23 +21,6 @@ struct pagerank_flags : analysis_flags {
   std::optional<std::string> devices;  ///< Their ids, separated by commas.
   bool double_precision = false;
 };
-
-std::vector<device> open_devices(const std::string& list) {
-  if (("," + list + ",").find(",,") != std::string::npos) {
-    throw usage_error(fmt::format(
-        "--device takes ids separated by commas, such as cuda:0,cuda:1, not '{}'", list));
-  }
-  std::vector<device> devices;
-  std::istringstream ids(list);
-  for (std::string id; std::getline(ids, id, ',');) {
-    const device opened(id);
-    if (std::ranges::count(devices, opened) > 0) {
-      throw usage_error(fmt::format("--device names {} twice", opened.id()));
-    }
-    devices.push_back(opened);
-  }
-  return devices;
-}
 
 /// The double with the same digits, so that a float's 0.1 is not shown as 0.10000000149011612.
 template <class Real>

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <filesystem>
-#include <vector>
-
-#include "spreadsheet.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -38,35 +34,7 @@ encoding encoding_of_names(runtime& rt, const graph::csr_graph& graph) {
   });
 }
 
-void append_name(std::string& text, std::string_view name, table_style style) {
-  if (style == table_style::csv) return append_text_cell(text, name);
-  const bool breaks_the_row = name.starts_with('"') || std::ranges::any_of(name, [](char c) {
-                                return c == '\t' || c == '\n' || c == '\r';
-                              });
-  breaks_the_row ? append_quoted(text, name) : void(text += name);
-}
-
 }  // namespace
-
-void write_lines(runtime& rt, std::size_t count, output_file& file,
-                 const std::function<void(std::string& text, range indexes)>& append) {
-  constexpr std::size_t chunk_lines = 4096;
-  std::vector<std::string> chunks(64);
-  for (std::size_t first = 0; first < count; first += chunks.size() * chunk_lines) {
-    const auto format = [&](range lines) {
-      // Taken out of the vector, whose neighbouring strings share cache lines.
-      std::string text = std::move(chunks[lines.start() / chunk_lines]);
-      append(text, {first + lines.start(), first + lines.stop()});
-      chunks[lines.start() / chunk_lines] = std::move(text);
-    };
-    rt.for_each(std::min(count - first, chunks.size() * chunk_lines), format,
-                {.grain = chunk_lines});
-    for (std::string& text : chunks) {
-      file.write(text);
-      text.clear();
-    }
-  }
-}
 
 void write_table(runtime& rt, const graph::csr_graph& graph, const value_column& values,
                  table_style style, bool labels, output_file& file) {
@@ -90,10 +58,6 @@ void write_table(runtime& rt, const graph::csr_graph& graph, const value_column&
     }
   });
   file.commit();
-}
-
-std::string extension_of(const std::string& file) {
-  return lower_case(std::filesystem::path(file).extension().string());
 }
 
 }  // namespace lockstep::cli

@@ -102,7 +102,7 @@ std::string svg_key(double x, std::string_view stroke, std::string_view meaning)
 
 std::string as_svg(const learning_curve& curve, std::string_view title, std::string_view subtitle) {
   const svg_plot plot{.last_step = std::max(curve.steps(), 6.0),
-                      .returns = axis::of_returns(curve.points(), 5)};
+                      .returns = axis_of_returns(curve.points(), 5)};
   const std::string heading = xml_text(title, 40);
   std::string svg = fmt::format("{}<title>{}</title>\n", svg_opening, heading);
   svg += svg_label(plot_left, 40, "start", heading,

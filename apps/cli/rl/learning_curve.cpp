@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "terminal.hpp"
+
 namespace lockstep::cli {
 
 void learning_curve::point::absorb(const point& other) {
@@ -44,26 +46,19 @@ std::vector<learning_curve::point> learning_curve::smoothed() const {
   return smooth;
 }
 
-axis::axis(double least, double most, int wanted) {
-  // A flat curve needs some height, and more than rounding could take away.
-  const double size = std::max(std::abs(least), std::abs(most));
-  if (most - least <= 1e-4 * size) {
-    const double margin = size > 0 ? size / 10 : 1;
-    least -= margin;
-    most += margin;
-  }
-  const double rough = (most - least) / wanted;
-  const double decade = std::pow(10, std::floor(std::log10(rough)));
-  const double digit = rough / decade;
-  step = decade * (digit < 1.5 ? 1 : digit < 3.5 ? 2 : digit < 7.5 ? 5 : 10);
-  first = std::floor(least / step + 1e-9);
-  intervals = static_cast<int>(std::ceil(most / step - 1e-9) - first);
-}
-
-axis axis::of_returns(const std::vector<learning_curve::point>& points, int wanted) {
+axis axis_of_returns(const std::vector<learning_curve::point>& points, int wanted) {
   if (points.empty()) return {0, 1, wanted};
   const auto [low, high] = std::ranges::minmax(points, {}, &learning_curve::point::mean_return);
   return {low.mean_return, high.mean_return, wanted};
+}
+
+std::string as_text(const learning_curve& curve) {
+  std::vector<curve_point> points;
+  for (const learning_curve::point& each : curve.smoothed()) {
+    points.push_back({each.steps / curve.steps(), each.mean_return});
+  }
+  return terminal_curve("Mean return of training episodes", points,
+                        abbreviated(curve.steps()) + " steps");
 }
 
 }  // namespace lockstep::cli

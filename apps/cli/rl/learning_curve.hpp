@@ -8,6 +8,8 @@
 
 #include <lockstep/rl/trainer.hpp>
 
+#include "curve.hpp"
+
 namespace lockstep::cli {
 
 /// The training episodes' mean return against the steps, in bounded memory: once there are too
@@ -40,20 +42,8 @@ class learning_curve {
   double steps_ = 0;
 };
 
-/// A range that holds some values, and begins and ends on round ticks.
-struct axis {
-  /// With about so many intervals.
-  axis(double least, double most, int wanted);
-  static axis of_returns(const std::vector<learning_curve::point>& points, int wanted);
-
-  double tick(int index) const { return (first + index) * step; }
-  /// From 0 at the first tick to 1 at the last.
-  double share(double value) const { return (value / step - first) / intervals; }
-
-  double step;
-  double first;  ///< In steps.
-  int intervals;
-};
+/// With about so many intervals.
+axis axis_of_returns(const std::vector<learning_curve::point>& points, int wanted);
 
 /// A few lines for a terminal, or none if no episode has ended.
 std::string as_text(const learning_curve& curve);

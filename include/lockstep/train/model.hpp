@@ -46,6 +46,11 @@ struct model {
 
   /// Of the layers' widths, the parameters and the scaling.
   std::uint64_t hash() const;
+
+  /// As safetensors, which docs/train-command.md describes. Each throws an `error` that names the
+  /// file, and a failed `save` leaves an older file as it was.
+  void save(const std::filesystem::path& file) const;
+  static model load(const std::filesystem::path& file);
 };
 
 /// Throws `error` unless the model's arrays fit its shape and hold finite numbers.

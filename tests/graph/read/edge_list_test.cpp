@@ -111,7 +111,7 @@ TEST_CASE("a doubtful reading comes with a warning") {
 TEST_CASE("a bad edge list is refused with its line and the cause") {
   check_refuses({
       {"", 0, "empty"},
-      {"# nothing\n\n", 0, "no edges"},
+      {"# nothing\n\n", 0, "no data"},
       {"source target\n", 1, "no edges"},
       {"# a\n1 2\n\n3\n4\n", 4, "expected two vertex names"},
       {"1,2\r3,4\r5,\r", 3, "separated by ','"},

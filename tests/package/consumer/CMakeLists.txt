@@ -36,3 +36,8 @@ if(TARGET lockstep::rl)
   add_executable(training training.cpp)
   target_link_libraries(training PRIVATE lockstep::rl)
 endif()
+
+if(TARGET lockstep::train)
+  add_executable(classifying classifying.cpp)
+  target_link_libraries(classifying PRIVATE lockstep::train)
+endif()

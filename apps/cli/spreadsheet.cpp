@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 namespace lockstep::cli {
 namespace {
@@ -56,6 +57,22 @@ void append_text_cell(std::string& text, std::string_view cell) {
   if (would_change(cell)) return append_quoted(text, "'" + std::string(cell));
   const bool needs_quotes = cell.find_first_of(",;\"\t\r\n") != std::string_view::npos;
   needs_quotes ? append_quoted(text, cell) : void(text += cell);
+}
+
+void append_name(std::string& text, std::string_view name, table_style style) {
+  if (style == table_style::csv) return append_text_cell(text, name);
+  const bool breaks_the_row = name.starts_with('"') || std::ranges::any_of(name, [](char c) {
+                                return c == '\t' || c == '\n' || c == '\r';
+                              });
+  breaks_the_row ? append_quoted(text, name) : void(text += name);
+}
+
+std::string extension_of(const std::string& file) {
+  return lower_case(std::filesystem::path(file).extension().string());
+}
+
+table_style style_for(const std::string& file) {
+  return extension_of(file) == ".csv" ? table_style::csv : table_style::tsv;
 }
 
 }  // namespace lockstep::cli

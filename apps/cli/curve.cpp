@@ -1,13 +1,12 @@
-// The learning curve in Braille characters, each of which is a grid of two dots by four.
+// A curve in Braille characters, each of which is a grid of two dots by four.
+
+#include "curve.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include <fmt/core.h>
-
-#include "learning_curve.hpp"
-#include "terminal.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -51,30 +50,45 @@ class dot_canvas {
 
 }  // namespace
 
-std::string as_text(const learning_curve& curve) {
-  const auto points = curve.smoothed();
+axis::axis(double least, double most, int wanted) {
+  // A flat curve needs some height, and more than rounding could take away.
+  const double size = std::max(std::abs(least), std::abs(most));
+  if (most - least <= 1e-4 * size) {
+    const double margin = size > 0 ? size / 10 : 1;
+    least -= margin;
+    most += margin;
+  }
+  const double rough = (most - least) / wanted;
+  const double decade = std::pow(10, std::floor(std::log10(rough)));
+  const double digit = rough / decade;
+  step = decade * (digit < 1.5 ? 1 : digit < 3.5 ? 2 : digit < 7.5 ? 5 : 10);
+  first = std::floor(least / step + 1e-9);
+  intervals = static_cast<int>(std::ceil(most / step - 1e-9) - first);
+}
+
+std::string terminal_curve(std::string_view title, std::span<const curve_point> points,
+                           std::string_view extent) {
   if (points.empty()) return "";
-  const axis returns = axis::of_returns(points, 8);
+  const auto [low, high] = std::ranges::minmax(points, {}, &curve_point::value);
+  const axis values(low.value, high.value, 8);
 
   dot_canvas canvas;
-  const learning_curve::point* from = &points.front();
-  for (const learning_curve::point& to : points) {
-    canvas.line(from->steps / curve.steps(), returns.share(from->mean_return),
-                to.steps / curve.steps(), returns.share(to.mean_return));
+  const curve_point* from = &points.front();
+  for (const curve_point& to : points) {
+    canvas.line(from->along, values.share(from->value), to.along, values.share(to.value));
     from = &to;
   }
 
-  std::string text = fmt::format("{:8}Mean return of training episodes\n", "");
+  std::string text = fmt::format("{:8}{}\n", "", title);
   for (std::size_t row = 0; row < dot_canvas::rows; ++row) {
     if (row == 0 || row == dot_canvas::rows - 1) {
-      text += fmt::format("{:>7.6g} ┤", returns.tick(row == 0 ? returns.intervals : 0));
+      text += fmt::format("{:>7.6g} ┤", values.tick(row == 0 ? values.intervals : 0));
     } else {
       text += fmt::format("{:7} │", "");
     }
     text += canvas.row(row) + "\n";
   }
-  return text + fmt::format("{0:7} └{0:─<{1}}\n{0:7} 0{2:>{1}}\n", "", dot_canvas::columns,
-                            abbreviated(curve.steps()) + " steps");
+  return text + fmt::format("{0:7} └{0:─<{1}}\n{0:7} 0{2:>{1}}\n", "", dot_canvas::columns, extent);
 }
 
 }  // namespace lockstep::cli

@@ -1,0 +1,29 @@
+#include "device_list.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "shared_flags.hpp"
+
+namespace lockstep::cli {
+
+std::vector<device> open_devices(const std::string& list) {
+  if (("," + list + ",").find(",,") != std::string::npos) {
+    throw usage_error(fmt::format(
+        "--device takes ids separated by commas, such as cuda:0,cuda:1, not '{}'", list));
+  }
+  std::vector<device> devices;
+  std::istringstream ids(list);
+  for (std::string id; std::getline(ids, id, ',');) {
+    const device opened(id);
+    if (std::ranges::count(devices, opened) > 0) {
+      throw usage_error(fmt::format("--device names {} twice", opened.id()));
+    }
+    devices.push_back(opened);
+  }
+  return devices;
+}
+
+}  // namespace lockstep::cli
