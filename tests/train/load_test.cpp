@@ -107,6 +107,19 @@ TEST_CASE("whole numbers that recur are classes, unless the task is stated") {
   CHECK(in.read("a,b,c\n1,2,3\n", {.answers = {"c", "a"}}).targets == numbers{3, 1});
 }
 
+TEST_CASE("a class that may be a slip gets a warning") {
+  data_folder in;
+  std::string heard;
+  const load_options options{.on_warning = [&](const std::string& message) { heard += message; }};
+  const std::string start = "a,label\n1,cat\n2,cat\n3,dog\n4,dog\n";
+  in.read(start, options);
+  CHECK(heard.empty());
+  in.read(start + "5,dgo\n", options);
+  CHECK_THAT(heard, says("only one row has the class 'dgo'"));
+  in.read(start + "5,Cat\n6,Cat\n", options);
+  CHECK_THAT(heard, says("'Cat' and 'cat' are different classes"));
+}
+
 TEST_CASE("several files share their classes, and their columns are matched by name") {
   data_folder in;
   const std::array clients{in.write("1", "a,b,label\n1,2,z\n"),

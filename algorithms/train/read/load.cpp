@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
 
 #include <nlohmann/json.hpp>
 
@@ -104,6 +105,25 @@ sheet read_sheet(const request& asked, const path& file, std::optional<path> ans
   return read;
 }
 
+/// A slip of the keyboard makes a class of its own: one with a single row, or another's capitals.
+void doubt_classes(const request& asked, std::span<const dataset> parts, const path& file) {
+  const std::vector<std::string>& classes = parts.front().classes;
+  std::vector<std::size_t> counts(classes.size());
+  for (const dataset& part : parts) {
+    for (const std::uint32_t label : part.labels) ++counts[label];
+  }
+  std::unordered_map<std::string, std::string_view> by_lower_case;
+  for (const std::string& name : classes) {
+    const auto [other, is_new] = by_lower_case.emplace(lower_case(name), name);
+    if (is_new) continue;
+    return asked.warn({0, cited(other->second) + " and " + cited(name) + " are different classes"},
+                      file);
+  }
+  const auto lone = static_cast<std::size_t>(std::ranges::find(counts, 1U) - counts.begin());
+  if (lone == counts.size()) return;
+  asked.warn({0, "only one row has the class " + cited(classes[lone]) + "; is it misspelt?"}, file);
+}
+
 /// Found now, rather than when the trained model cannot be saved.
 void check_names_fit(const dataset& data, const path& file) {
   using nlohmann::json;
@@ -156,6 +176,7 @@ loaded_data load(runtime& rt, std::span<const std::filesystem::path> paths,
   const answer_kind kind = settle_answers(sheets, options.task);
   loaded_data loaded;
   for (sheet& each : sheets) loaded.training.push_back(with_answers(std::move(each), kind));
+  doubt_classes(asked, loaded.training, files.front());
   check_names_fit(loaded.training.front(), files.front());
   if (test) {
     loaded.test = std::move(loaded.training.back());
