@@ -116,10 +116,11 @@ race_pagerank() {
 # 3,000 rows of Fashion-MNIST's size, so that an epoch's last batch is short.
 write_rows() {
   awk 'BEGIN {
+    srand(1)
     for (i = 0; i < 784; ++i) printf "x%d,", i
     print "kind"
     for (row = 0; row < 3000; ++row) {
-      for (i = 0; i < 784; ++i) printf "%d,", rand() * 100 + (i % 10 == row % 10) * 5
+      for (i = 0; i < 784; ++i) printf "%d,", rand() * 100 + (i % 10 == row % 10) * 25
       print "k" row % 10
     } }' >"$scratch/rows.csv"
 }
