@@ -47,6 +47,11 @@ checkpoint_folder::checkpoint_folder(const recovery_options& options)
   }
 }
 
+// Closing would not end the lock while a forked child has a copy of the descriptor.
+checkpoint_folder::~checkpoint_folder() {
+  if (lock_) flock(lock_->number(), LOCK_UN);
+}
+
 // The lock ends with its process, however that ends.
 void checkpoint_folder::claim() {
   create_directories(path_);

@@ -18,6 +18,7 @@ namespace lockstep::detail {
 class checkpoint_folder {
  public:
   explicit checkpoint_folder(const recovery_options& options);
+  ~checkpoint_folder();
 
   /// The latest checkpoint that is whole, or nothing if there are none at all.
   std::optional<snapshot> read_latest(

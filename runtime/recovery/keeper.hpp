@@ -17,6 +17,7 @@
 #include "recovery/background_writer.hpp"
 #include "recovery/checkpoint_folder.hpp"
 #include "recovery/snapshot.hpp"
+#include "workers/fork_guard.hpp"
 
 namespace lockstep::detail {
 
@@ -67,6 +68,7 @@ class keeper {
   rank_board board;
   runtime& rt;
   const recovery_options options;
+  const fork_guard fork;
   copy_list copies;
   std::atomic<bool> is_asked_to_stop = false;
 
@@ -85,6 +87,7 @@ class keeper {
   std::array<snapshot, 2> snapshots_;
   std::size_t latest_ = 0;
   clock::time_point taken_at_;
+  tracing::ticks paused_at_ = 0;
   std::size_t retries_used_ = 0;  // on the latest snapshot
 
   std::uint64_t step_ = 0;

@@ -50,7 +50,11 @@ void kept_state::add(std::string name, detail::kept_item item) {
 recovery::recovery(runtime& rt, recovery_options options)
     : keeper_(std::make_unique<detail::keeper>(rt, std::move(options), items)) {}
 
-recovery::~recovery() = default;
+// A forked child has no writer to wait for, and the folder is its parent's to give up.
+recovery::~recovery() {
+  if (keeper_->fork.is_in_child()) [[maybe_unused]]
+    const auto* const left = keeper_.release();
+}
 
 void recovery::add_setting(std::string name, std::string value) {
   keeper_->add_setting(std::move(name), std::move(value));

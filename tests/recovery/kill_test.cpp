@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <optional>
 #include <random>
 #include <thread>
 
@@ -96,6 +97,36 @@ void kill_and_resume(std::size_t kills, std::size_t least_in_a_write, std::size_
 }
 
 }  // namespace
+
+TEST_CASE("a forked child can destroy a recovery, and neither frees nor holds its folder") {
+  const scratch_folder folder;
+  runtime rt({.workers = 1});
+  const recovery_options options{.folder = folder.path(), .resume = true, .every_steps = 1};
+  std::optional<recovery> guard(std::in_place, rt, options);
+  guard->run_until([] { return false; }, 2);
+
+  const pid_t leaver = fork();
+  if (leaver == 0) {
+    alarm(20);
+    guard.reset();
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(leaver, &status, 0);
+  CHECK(status == 0);
+  CHECK_THROWS_AS(recovery(rt, options), checkpoint_error);
+
+  const pid_t stayer = fork();
+  if (stayer == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (true) pause();
+  }
+  REQUIRE(stayer > 0);
+  guard.reset();
+  CHECK_NOTHROW(recovery(rt, options));
+  kill(stayer, SIGKILL);
+  waitpid(stayer, nullptr, 0);
+}
 
 TEST_CASE("a killed run resumes to the same bits") { kill_and_resume(8, 1, 40'000); }
 
