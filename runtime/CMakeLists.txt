@@ -41,6 +41,7 @@ lockstep_library(lockstep lockstep
   trace/json_writer.cpp
   trace/meeting_reckoner.cpp
   trace/recorder.cpp
+  trace/recovery_log.cpp
   trace/session.cpp
   trace/stage_reckoner.cpp
   trace/step_sorter.cpp

@@ -9,6 +9,7 @@
 #include "rank/cohort.hpp"
 #include "rank/team.hpp"
 #include "sync/stall_reporter.hpp"
+#include "trace/member_time.hpp"
 #include "trace/stint.hpp"
 
 namespace lockstep::detail {
@@ -22,6 +23,10 @@ std::string_view name_of_call(std::string_view verb) noexcept {
   return verb;
 }
 
+bool is_whole_run(const cohort& ranks) noexcept {
+  return ranks.calls.get() == ranks.players.ranks().world().get();
+}
+
 }  // namespace
 
 traffic traffic_of(pattern shape, bool is_root, std::size_t in, std::size_t out) noexcept {
@@ -33,7 +38,7 @@ traffic traffic_of(pattern shape, bool is_root, std::size_t in, std::size_t out)
 
 std::uint32_t cohort::trace_id() noexcept {
   return traced_.id([this] {
-    const bool is_world = calls.get() == players.ranks().world().get();
+    const bool is_world = is_whole_run(*this);
     const std::size_t size = calls->size();
     tracing::description about{
         .kind = tracing::series_kind::ranks,
@@ -60,7 +65,7 @@ void membership::trace_arrival(const collective_call& call, traffic bytes) {
   crew::tally& sums = crew_->traced;
   if (sums.call != traced_.number) sums = {.call = traced_.number};
   sums.arrival = time;
-  sums.compute += compute;
+  sums.compute += compute + (is_whole_run(*cohort_) ? tracing::member_time::take() : 0);
   sums.bytes.sent += bytes.sent;
   sums.bytes.received += bytes.received;
   if (compute < sums.longest) return;
@@ -74,6 +79,7 @@ void membership::trace_departure() noexcept {
   crew::tally& sums = crew_->traced;
   if (sums.call == traced_.number && !traced_.is_abandoned) {
     sums.call = crew::tally::no_call;
+    if (is_whole_run(*cohort_)) tracing::member_time::take();  // they ran while it waited
     const bool took_long = tracing::emit({
         .source = cohort_->trace_id(),
         .step = static_cast<std::uint32_t>(traced_.number),

@@ -7,6 +7,8 @@
 
 #include "recovery/checkpoint_file.hpp"
 #include "superstep/scheduler.hpp"
+#include "trace/clock.hpp"
+#include "trace/recovery_log.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -35,9 +37,11 @@ std::string cause_to_retry() {
   }
 }
 
+constexpr const char* not_set = "not set";
+
 std::string value_in(const std::vector<snapshot::setting>& settings, const std::string& name) {
   const auto found = std::ranges::find(settings, name, &snapshot::setting::first);
-  return found == settings.end() ? "not set" : "'" + found->second + "'";
+  return found == settings.end() ? not_set : "'" + found->second + "'";
 }
 
 }  // namespace
@@ -98,18 +102,22 @@ bool keeper::resume(std::size_t ranks) {
 }
 
 void keeper::require_same_settings(const snapshot& found) const {
-  std::string differences;
+  // Another value, such as of the algorithm, often explains the settings that only one run has.
+  std::string changed;
+  std::string unmatched;
   const auto compare = [&](const std::string& name) {
     const std::string there = value_in(found.settings, name);
     const std::string here = value_in(settings_, name);
     if (there == here) return;
-    differences += (differences.empty() ? "" : "; ") + name;
-    differences += " is " + there + " there and " + here + " here";
+    std::string& list = there == not_set || here == not_set ? unmatched : changed;
+    list += (list.empty() ? "" : "; ") + name;
+    list += " is " + there + " there and " + here + " here";
   };
   for (const auto& [name, value] : settings_) compare(name);
   for (const auto& [name, value] : found.settings) {
     if (std::ranges::count(settings_, name, &snapshot::setting::first) == 0) compare(name);
   }
+  const std::string& differences = changed.empty() ? unmatched : changed;
   if (differences.empty()) return;
   throw checkpoint_error("the checkpoints in '" + options.folder +
                          "' are of another run: " + differences +
@@ -136,6 +144,7 @@ keeper::verdict keeper::judge() {
 }
 
 void keeper::begin_snapshot() {
+  paused_at_ = tracing::is_on() ? tracing::now() : 0;
   finish();
   copies.clear();
   capture(items_, next().shared, copies);
@@ -152,6 +161,7 @@ void keeper::end_step() {
   retries_used_ = 0;
   taken_at_ = clock::now();
   if (writer_) writer_->begin(latest());
+  tracing::mark_snapshot(step_, paused_at_);
 }
 
 bool keeper::cut() {
@@ -213,6 +223,11 @@ void keeper::finish() {
 }
 
 void keeper::tell(const recovery_notice& notice) const {
+  using mark = tracing::recovery_log::kind;
+  if (notice.what != recovery_notice::kind::damaged) {
+    const bool is_resume = notice.what == recovery_notice::kind::resumed;
+    tracing::mark_return(is_resume ? mark::resume : mark::rollback, notice.step, notice.message);
+  }
   if (options.on_notice) options.on_notice(notice);
 }
 

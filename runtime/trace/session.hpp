@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "trace/clock.hpp"
+#include "trace/recovery_log.hpp"
 #include "trace/step_sorter.hpp"
 
 namespace lockstep::detail::tracing {
@@ -41,6 +42,7 @@ class session {
   void end();
 
   timeline detail;
+  recovery_log recovery;
   clock_reading started = clock_reading::take();
   clock_reading ended;
   ticks recording_time = 0;

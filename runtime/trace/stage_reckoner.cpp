@@ -1,6 +1,7 @@
 // A step of a graph or loop is one record from the caller, and one for each stint of work.
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "trace/reckoner.hpp"
@@ -21,6 +22,7 @@ class stage_sums final : public reckoner {
 
     hands_.resize(sums_.participants.size());
     for (hand& each : hands_) each = {.arrival = stage.start};
+    spells_.clear();
     for (const record* each : records) {
       if (each->what == record::deed::stint) take_stint(*each, step);
     }
@@ -39,6 +41,14 @@ class stage_sums final : public reckoner {
     ticks compute = 0;
     std::uint32_t node = none;  // of its last stint
     bool has_worked = false;
+  };
+
+  struct spell {
+    std::uint32_t participant;
+    std::uint32_t node;
+    ticks start;
+    ticks stop;
+    ticks alone = 0;
   };
 
   std::uint32_t workers() const noexcept {
@@ -64,6 +74,7 @@ class stage_sums final : public reckoner {
       own.node = node;
     }
     if (node != none) {
+      spells_.push_back({index, node, start, stop});
       sums_.nodes[node].compute += stop - start;
       sums_.nodes[node].bytes += stint.sent;
     }
@@ -106,11 +117,40 @@ class stage_sums final : public reckoner {
                  .node = hands_[line.last_runner()].node,
                  .cost = line.margin(step.start),
                  .waited = waited};
+    const auto is_other_node = [&](const spell& each) { return each.node != step.last.node; };
+    if (std::ranges::any_of(spells_, is_other_node)) blame_longest_alone(step.last);
+  }
+
+  // Among nodes that overlap, the one that ends the stage may only have been kept waiting by the
+  // one before it. The others' wait is for whichever runs while nothing else does.
+  void blame_longest_alone(last_arrival& last) {
+    std::ranges::sort(spells_, {}, &spell::start);
+    spell* furthest = &spells_.front();
+    ticks shared_until = furthest->start;
+    for (spell& next : std::span(spells_).subspan(1)) {
+      furthest->alone += std::max<ticks>(std::min(furthest->stop, next.start) - shared_until, 0);
+      shared_until = std::max({shared_until, next.start, std::min(furthest->stop, next.stop)});
+      if (next.stop > furthest->stop) furthest = &next;
+    }
+    furthest->alone += furthest->stop - shared_until;
+
+    const auto owner = [](const spell& one) { return std::pair(one.node, one.participant); };
+    std::ranges::sort(spells_, {}, owner);
+    const spell* longest = &spells_.front();
+    for (std::size_t at = 1; at < spells_.size(); ++at) {
+      if (owner(spells_[at]) == owner(spells_[at - 1])) spells_[at].alone += spells_[at - 1].alone;
+      if (spells_[at].alone > longest->alone) longest = &spells_[at];
+    }
+    if (longest->alone == 0) return;
+    last.participant = longest->participant;
+    last.node = longest->node;
+    last.cost = longest->alone;
   }
 
   account& sums_;
   timeline& detail_;
-  std::vector<hand> hands_;  // by participant: the workers, and then the devices
+  std::vector<hand> hands_;    // by participant: the workers, and then the devices
+  std::vector<spell> spells_;  // a graph's stints in this step
 };
 
 }  // namespace

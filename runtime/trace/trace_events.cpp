@@ -12,19 +12,23 @@
 namespace lockstep::detail::tracing {
 namespace {
 
+// Perfetto takes thread 0 for the one whose number is the process's, and merges their slices. So
+// that one shows the steps, and the participants' threads are numbered beyond any series.
+constexpr std::uint64_t first_participant_thread = 1000;
+
 class event_writer {
  public:
   event_writer(const session& trace, const wording& words, json_writer& out)
       : trace_(trace), words_(words), out_(out) {}
 
   void names(const account& series) {
-    name("process_name", series.id, 0, shortened(series.about.name));
-    name("thread_name", series.id, 0, "steps");
+    name("process_name", series.id, series.id, shortened(series.about.name));
+    name("thread_name", series.id, series.id, "steps");
   }
 
   void step(const step_summary& whole) {
     const account& series = trace_.accounts[whole.series - 1];
-    begin("X", "step", words_.stage_name(series, whole.stage), series.id, 0);
+    begin("X", "step", words_.stage_name(series, whole.stage), series.id, series.id);
     extent(whole.start, whole.start + whole.figures.duration);
     out_.open("args", '{');
     out_.number("step", whole.index);
@@ -66,13 +70,14 @@ class event_writer {
     constexpr std::array<std::string_view, 5> titles = {"join", "leave", "evict", "miss",
                                                         "failure"};
     begin("i", moment.kind == mark_kind::failure ? "failure" : "membership",
-          titles[static_cast<std::size_t>(moment.kind)], moment.series, 0);
-    out_.thousandths("ts", words_.moment(moment.time));
-    out_.text("s", "p");
-    out_.open("args", '{');
-    out_.text("text", moment.text);
-    out_.number("superstep", moment.superstep);
-    end();
+          titles[static_cast<std::size_t>(moment.kind)], moment.series, moment.series);
+    end_instant(moment.time, "p", moment.text, moment.superstep);
+  }
+
+  void mark(const recovery_log::entry& moment) {
+    constexpr std::array<std::string_view, 3> titles = {"snapshot", "rollback", "resume"};
+    begin("i", "recovery", titles[static_cast<std::size_t>(moment.what)], 0, 0);
+    end_instant(moment.time, "g", moment.text, moment.step);
   }
 
  private:
@@ -89,7 +94,8 @@ class event_writer {
       each.free_from = part.stop;
       return each.thread;
     }
-    own.push_back({own.size() * series.participants.size() + part.participant + 1, part.stop});
+    const std::uint64_t place = own.size() * series.participants.size() + part.participant;
+    own.push_back({first_participant_thread + place, part.stop});
     name("thread_name", series.id, own.back().thread,
          words_.name_of(series.participants[part.participant].who));
     return own.back().thread;
@@ -119,6 +125,15 @@ class event_writer {
     out_.thousandths("dur", words_.moment(stop) - words_.moment(start));
   }
 
+  void end_instant(ticks time, std::string_view scope, std::string_view text, std::uint64_t step) {
+    out_.thousandths("ts", words_.moment(time));
+    out_.text("s", scope);
+    out_.open("args", '{');
+    out_.text("text", text);
+    out_.number("superstep", step);
+    end();
+  }
+
   void end() {
     out_.close();
     out_.close();
@@ -146,8 +161,10 @@ void write_events(const session& trace, const wording& words, json_writer& out) 
   std::ranges::sort(slices, {}, [](const auto& each) { return each.second->start; });
   for (const auto& [step, part] : slices) events.slice(*step, *part);
 
+  for (const recovery_log::entry& moment : trace.recovery.returns) events.mark(moment);
   for (const timeline::mark& moment : trace.detail.first_marks) events.mark(moment);
   for (const timeline::mark& moment : trace.detail.latest_marks) events.mark(moment);
+  for (const recovery_log::entry& moment : trace.recovery.cuts) events.mark(moment);
 }
 
 }  // namespace lockstep::detail::tracing

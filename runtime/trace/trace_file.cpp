@@ -211,6 +211,9 @@ void write_trace(const session& trace, const draft_file& file) {
   out.number("dropped_steps", trace.detail.dropped_steps);
   out.number("dropped_marks", trace.detail.dropped_marks);
   out.number("unrecorded_steps", trace.unrecorded_steps);
+  out.number("snapshots", trace.recovery.snapshots);
+  out.number("snapshot_ns", words.nanoseconds(trace.recovery.paused));
+  out.number("rollbacks", trace.recovery.rollbacks);
   summary_writer summary(words, out);
   summary.list("series", trace.accounts.size(),
                [&](std::uint32_t at) { summary.series(trace.accounts[at]); });

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "trace/clock.hpp"
+#include "trace/member_time.hpp"
 
 namespace lockstep::detail {
 
@@ -11,6 +12,7 @@ fiber_scheduler::fiber_scheduler(alarm& bell, stack_pool& stacks, crowding crowd
                                  fiber_activity& activity)
     : activity_(activity), alarm_(bell), stacks_(stacks), crowd_(crowd) {
   own_stack_.label = fiber_activity::idle;
+  tracing::member_time::take();  // an earlier run's
   make_room();
 }
 
@@ -45,7 +47,9 @@ void fiber_scheduler::start(fiber& spare, std::size_t label, std::function<void(
   spare.label = label;
   spare.prepare(
       [this, body = std::move(body)]() mutable {
+        tracing::member_time::start();
         std::exchange(body, nullptr)();
+        tracing::member_time::stop();
         finished_.push_back(current_);
         if (finished_.size() == fibers_.size()) this_thread.has_fibers = false;
         block(/*is_last=*/true);
@@ -79,6 +83,7 @@ void fiber_scheduler::finish() {
 bool fiber_scheduler::suspend(function_ref<bool()> ready, sleepers& asleep, deadline until,
                               bool is_interruptible) {
   const tracing::interlude waiting;
+  const tracing::member_time::pause paused;
   is_interruptible = is_interruptible && !is_unwinding();
   while (!ready()) {
     if (is_interruptible && alarm_.has_rung()) alarm_.unwind();
@@ -136,6 +141,7 @@ void fiber_scheduler::sleep(function_ref<bool()> has_news) noexcept {
 void fiber_scheduler::yield() noexcept {
   if (!poll()) return;
   const tracing::interlude waiting;
+  const tracing::member_time::pause paused;
   wake(*current_);
   block();
 }

@@ -89,6 +89,32 @@ TEST_CASE("a barrier counts towards the whole only if it did not run beside some
   CHECK(report_on(trace.dump())["split"]["serial_ns"] == 50'000);
 }
 
+TEST_CASE("a group's communication is the run's, if the group is on all of its workers") {
+  json trace = stored_trace();
+  json& all = trace["lockstep"]["series"];
+  const auto set = [](json& series, const char* key, int time) {
+    json& totals = series["totals"];
+    totals["duration_ns"] = totals["duration_ns"].get<int>() - totals[key].get<int>() + time;
+    totals[key] = time;
+  };
+  set(all[1], "other_ns", 30'000);
+  const json before = report_on(trace.dump())["split"];
+  const auto moved = [&] {
+    const json after = report_on(trace.dump())["split"];
+    const int gain = after["communication_ns"].get<int>() - before["communication_ns"].get<int>();
+    CHECK(before["other_ns"].get<int>() - after["other_ns"].get<int>() == gain);
+    return gain;
+  };
+  all.push_back(json(all[1]));
+  all.back().update({{"id", 9}, {"nested", true}});
+  set(all.back(), "communication_ns", 20'000);
+  CHECK(moved() == 20'000);
+  set(all.back(), "communication_ns", 50'000);
+  CHECK(moved() == 30'000);
+  all[1]["participants"].push_back(json(all[1]["participants"][0]));
+  CHECK(moved() == 0);
+}
+
 TEST_CASE("the advice is about the largest loss") {
   CHECK_THAT(advice_on(970, 10, 10), says("compute is 97% of the run"));
   CHECK_THAT(advice_on(300, 100, 100), says("50% of the run is outside any superstep"));
@@ -118,6 +144,16 @@ TEST_CASE("a report notes a failure, missing steps and a model for other workers
   CHECK_THAT(report_on(trace.dump(), {.workers = 64})["notes"].dump(),
              says("failed after 500 µs, and is not counted: rank 2 threw") && says("1,200 steps") &&
                  says("for 64 workers, but the run had 2"));
+}
+
+TEST_CASE("a report tells of rollbacks, and blames snapshots rather than serial code") {
+  json trace = stored_trace();
+  trace["lockstep"].update({{"snapshots", 3}, {"snapshot_ns", 1000}, {"rollbacks", 1}});
+  const json report = report_on(trace.dump());
+  CHECK_THAT(report["notes"].dump(), says("1 rollback,") && says("1 µs to take 3 snapshots"));
+  CHECK_THAT(report["advice"], !says("Snapshots"));
+  trace["lockstep"].update({{"duration_ns", 10'000'000}, {"snapshot_ns", 8'000'000}});
+  CHECK_THAT(report_on(trace.dump())["advice"], says("Snapshots pause the run for 80%"));
 }
 
 TEST_CASE("control characters in names do not reach the terminal") {

@@ -185,6 +185,7 @@ TEST_CASE_METHOD(with_folder, "a checkpoint of another run is refused, with what
   CHECK_THROWS_WITH(run(with(0.1, "rest", 2), 7), says("past this run's last"));
   input.back() = 1;
   CHECK_THROWS_WITH(run(with(0.1, "rest", 2)), says("input is '1200000 bytes with the checksum"));
+  CHECK_THROWS_WITH(run([](recovery&) {}), says("input is") && !says("rate is"));
   CHECK(bytes_of(of_8) == before);
 }
 

@@ -105,10 +105,31 @@ TEST_CASE("a stage counts idle workers as waiting, and a device's time as beyond
   CHECK(sums.totals.balanced == 50);
   CHECK(sums.totals.bytes == 64);
   CHECK(sums.nodes[0].compute == 90);
-  CHECK(sums.stragglers.at({0, none, 0}).sum.cost == 30);
+  CHECK(sums.stragglers.at({0, none, 0}).sum.cost == 3 + 30);
   CHECK(sums.participants[0].waiting == 10);
   CHECK(sums.participants[2].waiting == 90);
   CHECK(sums.participants[2].communication == 10);
+}
+
+TEST_CASE("a slow node is blamed though a quick one follows it within the stage") {
+  made_up run({series_kind::graph,
+               "",
+               1,
+               false,
+               {worker(0), worker(1)},
+               {"slow + beside + after"},
+               std::vector<node_description>(3)});
+  run.log(deed::stint, 0, worker(0), 0, 50);
+  run.log(deed::stint, 0, worker(0), 50, 80);
+  run.log(deed::stint, 0, worker(1), 0, 10, {.label = 1});
+  run.log(deed::stint, 0, worker(1), 20, 25, {.label = 1});
+  run.log(deed::stint, 0, worker(0), 82, 90, {.label = 2});
+  run.log(deed::stint, 0, worker(1), 83, 93, {.label = 2});
+  run.log(deed::stage, 0, {}, 0, 100);
+
+  const account& sums = run.sums();
+  REQUIRE(sums.stragglers.size() == 1);
+  CHECK(sums.stragglers.at({0, none, 0}).sum.cost == 80 - 10 - 5);
 }
 
 TEST_CASE("totals are exact across the wrap of the phase, while the timeline stays small") {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <lockstep/lockstep.hpp>
+#include <lockstep/recovery.hpp>
 
 #include "support/threads.hpp"
 #include "traces.hpp"
@@ -238,6 +239,50 @@ TEST_CASE("a barrier among ranks knows them, and its wait is not their compute")
   CHECK(gate["nested"] == true);
   CHECK(who(gate, last_in(gate, 1)) == "rank 2");
   CHECK(figure(named(all, "4 ranks")["participants"][0], "other_ns") > delay_ns * 9 / 10);
+}
+
+TEST_CASE("a spawned member's time on a worker is that worker's compute") {
+  const json all = series_of([] {
+    dynamic_barrier round;
+    runtime({.workers = 1}).run([&](rank& self) {
+      auto host = round.join("host");
+      spawn(self, round.join("guest"), [](dynamic_barrier::member& guest) {
+        for (int phase = 0; phase < 2; ++phase) {
+          std::this_thread::sleep_for(std::chrono::nanoseconds(delay_ns / 2));
+          guest.arrive_and_wait();
+        }
+      });
+      for (int phase = 0; phase < 2; ++phase) host.arrive_and_wait();
+    });
+  });
+  CHECK(figure(named(all, "1 rank")["totals"], "work_ns") > delay_ns * 9 / 10);
+}
+
+TEST_CASE("snapshots, rollbacks and resumes are marked, and the pauses are summed") {
+  const scratch_folder folder;
+  const auto run_to = [&](std::uint64_t last) {
+    runtime rt({.workers = 1});
+    recovery guard(rt, {.folder = folder.path(), .resume = true, .every_steps = 2, .retries = 1});
+    guard.keep(
+        "slow", [](state_writer&) { std::this_thread::sleep_for(std::chrono::milliseconds(2)); },
+        [](state_reader&) {});
+    bool has_failed = false;
+    const auto advance = [&] {
+      if (guard.step() == 5 && !std::exchange(has_failed, true)) throw std::runtime_error("oops");
+      return false;
+    };
+    guard.run_until(advance, last);
+  };
+  run_to(3);
+  const json whole = trace_of([&] { run_to(7); });
+  const std::vector<std::string> marks = marks_in(whole, "recovery");
+  REQUIRE(marks.size() == 4);
+  CHECK_THAT(marks[0], says("resume: resuming from"));
+  CHECK(marks[1] == "rollback: going back to step 4 (retry 1 of 1) after a failure: oops");
+  CHECK(marks[2] == "snapshot: of step 4");
+  CHECK(whole["lockstep"]["snapshots"] == 2);
+  CHECK(whole["lockstep"]["rollbacks"] == 1);
+  CHECK(figure(whole["lockstep"], "snapshot_ns") > 3'900'000);
 }
 
 TEST_CASE("changes of membership are marked, and whoever misses a deadline is blamed for it") {

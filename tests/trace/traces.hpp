@@ -86,7 +86,16 @@ inline json trace_of(const std::function<void()>& program, const trace_options& 
   trace recording(folder.path() / "t.json", options);
   program();
   recording.finish();
-  return read_trace(folder.path() / "t.json");
+  json whole = read_trace(folder.path() / "t.json");
+  // Perfetto merges thread 0 with the one that has the process's number.
+  int misplaced = 0;
+  for (const json& event : whole.at("traceEvents")) {
+    if (event.at("ph") != "X") continue;
+    const bool is_main = event.at("tid") == 0 || event.at("tid") == event.at("pid");
+    if (is_main != (event.at("cat") == "step")) ++misplaced;
+  }
+  CHECK(misplaced == 0);
+  return whole;
 }
 
 inline json series_of(const std::function<void()>& program) {

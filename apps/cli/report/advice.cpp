@@ -35,7 +35,7 @@ const char* remedy_for(const traced_series& series, const last_arrival& late) {
   return "move some of its work to the others";
 }
 
-/// A slow node never arrives last if another follows it within its stage, but it shows here.
+/// For a stage in which no one node runs alone for long.
 const traced_node* heaviest_in_most_uneven_stage(const traced_series& series) {
   const traced_node* heaviest = nullptr;
   for (const traced_node& node : series.nodes) {
@@ -108,6 +108,14 @@ std::string advice_for(const diagnosis& found) {
       std::max(found.split.communication, talkative.series->totals.communication);
   const double largest = std::max({imbalance, communication, found.split.serial});
 
+  // The pauses are part of those losses: of the serial time, or of the wait for rank 0.
+  if (const double paused = found.run->snapshot_pauses;
+      found.share(paused) >= least_loss && paused >= largest / 2) {
+    return fmt::format(
+        "Snapshots pause the run for {} of its time: take them less often, keep less state, or "
+        "write checkpoints to a faster disk.",
+        percentage(found.share(paused)));
+  }
   if (found.share(largest) < least_loss && found.share(found.split.other) >= 2 * least_loss) {
     return fmt::format(
         "Waits between meetings take {} of the run: start asynchronous collectives earlier, or "

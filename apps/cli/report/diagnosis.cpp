@@ -50,6 +50,20 @@ std::set<const traced_series*> counted_series(const recorded_run& run) {
   return chosen;
 }
 
+/// A run of ranks knows its groups' meetings only as waits. If a group is on all of the run's
+/// workers, its communication is certain to have held up the run.
+double communication_in_groups(const recorded_run& run, const traced_series& ranks) {
+  double most = 0;
+  for (const traced_series& each : run.series) {
+    const bool is_inside = each.nested && each.kind == "ranks" && each.runtime == ranks.runtime &&
+                           each.start < ranks.end && ranks.start < each.end;
+    if (is_inside && each.participants.size() == ranks.participants.size()) {
+      most = std::max(most, each.totals.communication);
+    }
+  }
+  return std::min(most, ranks.totals.other);
+}
+
 time_split split_of(const diagnosis& found) {
   time_split split;
   for (const series_diagnosis& each : found.series) {
@@ -57,8 +71,9 @@ time_split split_of(const diagnosis& found) {
     const step_figures& totals = each.series->totals;
     split.compute += totals.balanced;
     split.imbalance += totals.imbalance();
-    split.communication += totals.communication;
-    split.other += totals.other;
+    const double in_groups = communication_in_groups(*found.run, *each.series);
+    split.communication += totals.communication + in_groups;
+    split.other += totals.other - in_groups;
   }
   split.serial = std::max(found.run->duration - split.total(), 0.0);
   return split;
@@ -108,6 +123,15 @@ std::vector<std::string> notes_on(const diagnosis& found) {
   if (failure != run.timeline.marks().end()) {
     notes.push_back(fmt::format("A step failed after {}, and is not counted: {}",
                                 short_duration(failure->time), failure->text));
+  }
+  if (run.rollbacks > 0) {
+    notes.push_back(fmt::format("The run had {}, and steps that were done again count again.",
+                                counted(run.rollbacks, "rollback", "rollbacks")));
+  }
+  if (run.snapshots > 0) {
+    notes.push_back(fmt::format("The run paused for {} to take {}.",
+                                short_duration(run.snapshot_pauses),
+                                counted(run.snapshots, "snapshot", "snapshots")));
   }
   if (run.unrecorded_steps > 0) {
     notes.push_back(fmt::format("The trace had no room for {}, which count as serial time.",

@@ -262,6 +262,11 @@ recorded_run read_trace(std::istream& input, const std::string& file, std::size_
   run.recording = summary.amount("recording_ns");
   run.dropped_steps = summary.count("dropped_steps");
   run.unrecorded_steps = summary.count("unrecorded_steps");
+  if (summary.has("snapshots")) {
+    run.snapshots = summary.count("snapshots");
+    run.snapshot_pauses = summary.amount("snapshot_ns");
+    run.rollbacks = summary.count("rollbacks");
+  }
   run.timeline.finish();
   return run;
 } catch (const trace_damage& found) {

@@ -22,7 +22,7 @@ struct slice {
   std::int64_t participant;
 };
 
-/// A change of membership, or a failure.
+/// A change of membership, a failure or, with series 0, an event of recovery.
 struct timeline_mark {
   std::uint64_t series;
   std::string name;

@@ -105,6 +105,9 @@ struct recorded_run {
   double recording = 0;
   std::uint64_t dropped_steps = 0;
   std::uint64_t unrecorded_steps = 0;
+  std::uint64_t snapshots = 0;
+  double snapshot_pauses = 0;
+  std::uint64_t rollbacks = 0;
   std::vector<traced_series> series;
   cli::timeline timeline;
 };

@@ -65,6 +65,6 @@ function drawTaskGraph(parent, { nodes }) {
                  height: most(places.map((at) => at.y)) + nodeBox.height + 2 },
       nodes.flatMap((node, to) => node.after.map((from) => drawEdge(places[from], places[to]))),
       nodes.map((node, at) => drawNode(node, places[at], mostCompute, node.cost_ns === mostCost, pen))),
-    aside("Bars show compute over all workers. The outlined node cost the most by ending its stage last."));
+    aside("Bars show compute over all workers. The outlined node kept the others waiting longest."));
 }
 

@@ -13,7 +13,7 @@ class Timeline {
   constructor(parent, timeline, series) {
     this.slices = slicesOf(timeline, series);
     this.steps = new Map(this.slices.filter((one) => one.activity === "step").map((one) => [one.step, one]));
-    this.marks = timeline.marks.filter((mark) => mark.series === series.id);
+    this.marks = timeline.marks.filter((mark) => mark.series === series.id || mark.series === 0);
     byId("controls").replaceChildren();
     if (this.slices.length === 0) {
       parent.replaceChildren(aside("The trace keeps no detail of this series."));
