@@ -50,7 +50,7 @@ TEST_CASE("a signal writes a checkpoint, which belongs to that build of the envi
 
   const std::string resuming = "export SAVES=1; " + train + "--checkpoint c --resume ";
   const auto stopped = sh.run("export FAULT=terminate FAULT_AT=70; " + resuming);
-  CHECK(stopped.status == 0);
+  CHECK(stopped.status == 1);
   CHECK_THAT(stopped.err, says("stopped after update 3, with a checkpoint in 'c'"));
   CHECK_THAT(sh.run(resuming + "--out resumed").err, says("checkpoint-0000000003.lsc"));
   sh.run(train + "--out whole");

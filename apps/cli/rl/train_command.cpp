@@ -182,9 +182,6 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
 
   try {
     if (failure) std::rethrow_exception(failure);
-    if (flags.checkpoints.folder && guard.has_stopped() && report.was_stopped()) {
-      complain(flags.checkpoints.stop_message(guard, "update"));
-    }
     const progress_note note("Scoring");
     report.score = rl::evaluate(rt, plan.world, trainer.policy(), flags.scoring);
   } catch (const std::exception& fault) {
@@ -196,8 +193,11 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
   }
 
   std::fputs((shared.json ? report.json_text() : report.text()).c_str(), stdout);
-  if (report.is_faithful()) return;
   std::fflush(stdout);
+  if (flags.checkpoints.folder && guard.has_stopped() && report.was_stopped()) {
+    throw error(flags.checkpoints.stop_message(guard, "update"));
+  }
+  if (report.is_faithful()) return;
   throw error(fmt::format(
       "the replay gave the policy {}, but the log has {}; a replay must run to the end, with the "
       "same environment, build and instruction set",
