@@ -153,6 +153,7 @@ predictions predict(runtime& rt, std::span<const model> members, const dataset& 
     return std::span(all).subspan(start * width, std::min(slice_rows, rows - start) * width);
   };
   std::vector<slice_predictor> predictors;  // [slice][member]
+  predictors.reserve(slices() * members.size());
   for (std::size_t i = 0; i < slices() * members.size(); ++i) {
     predictors.emplace_back(members[i % members.size()]);
   }

@@ -81,9 +81,8 @@ class table_block {
 
   std::optional<std::string_view> read_number(std::string_view cell, double& number) const {
     if (layout_->decimals.decimal_point) {
-      const char* const end = cell.data() + cell.size();
-      const auto [stop, failure] = std::from_chars(cell.data(), end, number);
-      if (stop == end && failure == std::errc()) return std::nullopt;
+      const auto [stop, failure] = std::from_chars(cell.begin(), cell.end(), number);
+      if (stop == cell.end() && failure == std::errc()) return std::nullopt;
     }
     return layout_->decimals.read(cell, number);
   }
