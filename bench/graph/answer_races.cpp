@@ -20,13 +20,11 @@ class question {
 
   double ours(std::size_t workers) {
     const auto command = std::filesystem::path(own_program()).replace_filename("lockstep");
-    child_report report;
-    const double seconds = seconds_for([&] {
-      report = run_child({command, "graph", "wcc", file_.path(), "--undirected", "--json", "--top",
-                          "1", "--workers", std::to_string(workers)});
-    });
+    const child_report report =
+        run_child({command, "graph", "wcc", file_.path(), "--undirected", "--json", "--top", "1",
+                   "--workers", std::to_string(workers)});
     agree("Lockstep", report.number_after("\"value\":"));
-    return seconds;
+    return report.lifetime();
   }
 
   double of_gap(const gap_suite& gap) {

@@ -13,12 +13,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "harness/race.hpp"
 #include "temporary_file.hpp"
 
 namespace lockstep::bench {
 namespace {
 
 constexpr std::string_view peak_label = "Peak KiB:";
+constexpr std::string_view lifetime_label = "Lifetime:";
 
 /// Returns whether the command succeeded. Its standard output goes to `output`, if that is given.
 bool spawn_and_wait(char** command, const char* output = nullptr) {
@@ -48,6 +50,8 @@ double child_report::number_after(std::string_view label) const {
 
 double child_report::peak_bytes() const { return 1024 * number_after(peak_label); }
 
+double child_report::lifetime() const { return number_after(lifetime_label); }
+
 child_report run_child(std::vector<std::string> command) {
   std::string launcher = own_program();
   std::string mode(launcher_mode);
@@ -70,10 +74,12 @@ child_report run_child(std::vector<std::string> command) {
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 int launcher_main(char** command) {
-  if (!spawn_and_wait(command)) return 1;
+  bool succeeded = false;
+  const double seconds = seconds_for([&] { succeeded = spawn_and_wait(command); });
+  if (!succeeded) return 1;
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
-  fmt::print("{} {}\n", peak_label, usage.ru_maxrss);
+  fmt::print("{} {}\n{} {}\n", peak_label, usage.ru_maxrss, lifetime_label, seconds);
   return 0;
 }
 

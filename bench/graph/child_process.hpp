@@ -14,6 +14,8 @@ struct child_report {
 
   /// The most resident memory that the child ever held.
   double peak_bytes() const;
+  /// The seconds from its start to its end.
+  double lifetime() const;
 };
 
 /// Runs a program, found on the PATH, to its end. Throws if it fails.
