@@ -51,6 +51,7 @@ struct alignas(detail::line_pair) mlp_pass::state {
 
   const float* transposed_weights(stage& layer) const {
     if (layer.transposed_is_stale) {
+      layer.transposed.resize(layer.inputs * layer.outputs);
       kernels.transpose(parameters + layer.start, layer.inputs, layer.outputs,
                         layer.transposed.data());
       layer.transposed_is_stale = false;
@@ -151,7 +152,8 @@ mlp_pass::mlp_pass(const mlp_shape& shape, std::size_t most_rows)
     added.last = &layer == &layers.back();
     added.narrow = added.last && layer.outputs < least_wide_outputs;
     added.results.resize(most_rows * layer.outputs);
-    if (added.narrow || !added.first) added.transposed.resize(layer.inputs * layer.outputs);
+    // Left untouched until it is needed, so a pass that only runs forward does not pay for it.
+    if (added.narrow || !added.first) added.transposed.reserve(layer.inputs * layer.outputs);
     if (added.narrow) self.narrow_gradient.resize(layer.inputs * layer.outputs);
   }
   if (!shape.hidden.empty()) {

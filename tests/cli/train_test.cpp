@@ -109,6 +109,20 @@ TEST_CASE("train federates over a split or over a file for each client") {
   CHECK(two["test_rows"] == 60);
 }
 
+TEST_CASE("train does not pass off an untrained or a diverged model as a good one") {
+  const train_shell sh;
+  sh.write("kept", "an earlier model");
+  const auto unheard =
+      sh.run("lockstep " + train_sides("--federated 3 --deadline 1e-6 --out kept"));
+  CHECK(unheard.status == 1);
+  CHECK_THAT(unheard.err, says("nothing was learnt"));
+  CHECK(sh.run("cat kept").out == "an earlier model");
+
+  // The only step's loss is taken before the step.
+  CHECK_THAT(sh.run("lockstep train d.csv --label side --epochs 1 --batch 200 --lr 1e30").err,
+             says("the test loss is not finite"));
+}
+
 TEST_CASE("train refuses wrong usage before it reads anything") {
   const train_shell sh;
   for (const char* wrong :

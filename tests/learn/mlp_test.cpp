@@ -1,4 +1,7 @@
+#include <fstream>
 #include <numeric>
+
+#include <unistd.h>
 
 #include <lockstep/error.hpp>
 #include <lockstep/learn/mlp.hpp>
@@ -269,6 +272,18 @@ TEST_CASE("fresh weights are orthogonal, with their gains, and biases are zero")
     inputs = outputs;
   }
   CHECK(weights == parameters.data() + parameters.size());
+}
+
+TEST_CASE("a pass that has not gone backward holds no copy of the weights") {
+  const auto resident_bytes = [] {
+    long all = 0;
+    long pages = 0;
+    REQUIRE(std::ifstream("/proc/self/statm") >> all >> pages);
+    return pages * sysconf(_SC_PAGESIZE);
+  };
+  const long before = resident_bytes();
+  const learn::mlp_pass pass({.inputs = 1, .hidden = {8192, 4096}, .outputs = 1}, 1);  // 128 MiB
+  CHECK(resident_bytes() - before < 64 << 20);
 }
 
 TEST_CASE("fresh weights follow the whole seed, and differ between layers") {

@@ -176,6 +176,19 @@ TEST_CASE("training that is stopped or rolled back ends with the same bits and l
   CHECK_THROWS_WITH(resume_with(data, options), says("the shards"));
 }
 
+TEST_CASE("more layers than a group has asynchronous calls train to the same bits") {
+  const train::dataset data = blobs(20);
+  const auto hash_on = [&](std::size_t workers) {
+    runtime rt({.workers = workers});
+    train::model net = train::model::untrained(rt, {&data, 1}, std::vector<std::size_t>(40, 12), 0);
+    const std::uint64_t first = net.hash();
+    train::fit(rt, net, data, {.epochs = 1, .batch = 8, .shards = 3});
+    CHECK(net.hash() != first);
+    return net.hash();
+  };
+  CHECK(hash_on(1) == hash_on(3));
+}
+
 TEST_CASE("bad settings, data that does not fit, and divergence are named") {
   runtime rt({.workers = 2});
   const train::dataset data = blobs(40);

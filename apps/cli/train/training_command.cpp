@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <memory>
 
@@ -73,6 +74,13 @@ std::vector<train::round_report> federate_with_bar(runtime& rt, train::model& mo
   return train::federate(rt, model, clients, options);
 }
 
+void require_an_answer(std::span<const train::round_report> rounds) {
+  if (std::ranges::any_of(rounds, [](const auto& round) { return round.examples > 0; })) return;
+  throw error(
+      "no client with a row answered in any round, so nothing was learnt; raise --deadline or "
+      "--sample, or lower --dropout");
+}
+
 void run_training(const shared_flags& shared, training_flags flags) {
   const std::uint64_t seed = flags.fit.seed = flags.federated.seed = shared.seed.value_or(0);
   flags.check();
@@ -115,8 +123,14 @@ void run_training(const shared_flags& shared, training_flags flags) {
       report.fitted = fit_with_bar(rt, model, data.training[0], flags.fit);
     }
   });
+  if (flags.clients) require_an_answer(report.rounds);
   if (flags.out) model.save(*flags.out);
   if (test.rows() > 0) report.score = train::evaluate(rt, model, test);
+  if (report.score && !std::isfinite(report.score->loss)) {
+    warn(
+        "the test loss is not finite, so the score means nothing; lower --lr, or look for test "
+        "rows far beyond those trained on");
+  }
   fmt::print("{}", shared.json ? report.json() : report.text());
 }
 

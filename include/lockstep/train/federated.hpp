@@ -21,7 +21,8 @@ inline constexpr std::size_t most_clients = 1'000'000;
 /// most one. With it, each class is divided in shares from a Dirichlet distribution: the lower, the
 /// more the clients differ, and some may get nothing. A regression's rows count as one class.
 ///
-/// Throws `error` unless there are from 1 to `most_clients` and the concentration is positive.
+/// Throws `error` unless there are from 1 to `most_clients` and the concentration is from 1e-6 to
+/// 1e6.
 std::vector<dataset> split_among(std::size_t clients, const dataset& data, std::uint64_t seed,
                                  std::optional<double> concentration = {});
 
