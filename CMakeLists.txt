@@ -23,6 +23,12 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/top_level.cmake)
 endif()
 
+# Most of a file's compile time is its headers'.
+set(CMAKE_UNITY_BUILD ON)
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE OR NOT PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
+endif()
+
 add_subdirectory(runtime)
 
 lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)

@@ -1,5 +1,3 @@
-set(CMAKE_UNITY_BUILD ON)
-
 add_library(lockstep_bench_harness STATIC
   harness/cores.cpp harness/peer_process.cpp harness/race.cpp harness/results.cpp)
 target_include_directories(lockstep_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

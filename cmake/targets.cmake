@@ -4,8 +4,6 @@ function(lockstep_warnings target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wcast-qual -Wimplicit-fallthrough
     $<$<COMPILE_LANGUAGE:CXX>:-Wold-style-cast>
-    # In a unity build, one file's locals would shadow another's constants.
-    $<$<NOT:$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wshadow>
     $<$<BOOL:${LOCKSTEP_WARNINGS_AS_ERRORS}>:-Werror>
     # GCC 12 warns falsely about adding to a std::string (its bug 105329).
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict>)
@@ -22,6 +20,8 @@ function(lockstep_library target name)
     VERSION ${PROJECT_VERSION}
     INSTALL_RPATH "$ORIGIN")
   lockstep_warnings(${target})
+  # Not all of -Wshadow, since in a unity build one file's locals would shadow another's constants.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)
   if(NOT name STREQUAL "lockstep")
     target_link_libraries(${target} PUBLIC lockstep::lockstep)
   endif()

@@ -2,8 +2,6 @@ find_package(TBB REQUIRED)
 find_package(hwloc REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
-# Most of a test's compile time is its headers'.
-set(CMAKE_UNITY_BUILD ON)
 # For the unity sources that clang-tidy is run on.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 

@@ -54,8 +54,7 @@ if [ -d "$build/algorithms/rl" ]; then
   found/training ./thermostat.so
 fi
 
-cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source" -DCMAKE_UNITY_BUILD=ON \
-  -DCMAKE_UNITY_BUILD_BATCH_SIZE=40
+cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source"
 cmake --build fetched
 fetched/plain
 test -z "$(find fetched/_deps -type d \( -name tests -o -name apps -o -name bench \))"

@@ -30,10 +30,6 @@ add_library(lockstep_graph_readers OBJECT
 target_link_libraries(lockstep_graph_readers PRIVATE lockstep::input EXPAT::EXPAT)
 set_target_properties(lockstep_graph_readers PROPERTIES POSITION_INDEPENDENT_CODE ON)
 lockstep_warnings(lockstep_graph_readers)
-# The files are small and have the same headers, so they compile much sooner together.
-if(NOT CMAKE_UNITY_BUILD)
-  set_target_properties(lockstep_graph_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-endif()
 
 target_sources(lockstep_graph PRIVATE $<TARGET_OBJECTS:lockstep_graph_readers>)
 target_link_libraries(lockstep_graph PRIVATE lockstep::input EXPAT::EXPAT)
