@@ -19,6 +19,7 @@
 #include <lockstep/numa_array.hpp>
 #include <lockstep/operations.hpp>
 #include <lockstep/pending.hpp>
+#include <lockstep/process_group.hpp>
 #include <lockstep/rank.hpp>
 #include <lockstep/recovery.hpp>
 #include <lockstep/runtime.hpp>

@@ -10,6 +10,7 @@
 
 namespace lockstep {
 
+class process_group;
 class recovery;
 
 /// A checkpoint or its folder cannot be used, or recovery was misused. No rollback answers it.
@@ -54,6 +55,10 @@ struct recovery_options {
 
   /// Called on the thread that starts the run or rolls it back.
   std::function<void(const recovery_notice&)> on_notice = {};
+
+  /// The processes that share the run. Each makes a `recovery` with the same options, and the same
+  /// calls on it. The group must outlive that.
+  process_group* across = nullptr;
 };
 
 }  // namespace lockstep

@@ -10,6 +10,8 @@
 
 namespace lockstep {
 
+class process_group;
+
 /// Shows the runtime's watch for stalls the work that it cannot see, such as that of spawned
 /// members. Both are called on the watching thread while the run goes on, and must not throw.
 struct stall_probe {
@@ -31,6 +33,10 @@ struct run_options {
   collective_options collectives = {};
 
   stall_probe probe = {};
+
+  /// Deals the ranks to these processes in consecutive blocks, at least one to each. All of them
+  /// call `run` with the same number of ranks, and none uses the group itself until that returns.
+  process_group* across = nullptr;
 };
 
 }  // namespace lockstep

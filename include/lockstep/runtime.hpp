@@ -74,25 +74,29 @@ class runtime {
   /// more stacks than the system allows.
   template <class Body>
   void run(std::size_t ranks, const Body& body, const run_options& options = {}) {
-    static_assert(
-        std::is_invocable_v<const Body&, rank&>,
-        "the body takes a lockstep::rank&, and cannot be `mutable` because all ranks share it");
-    const auto call = [&body](rank& self) { body(self); };
-    run_ranks(ranks, call, options);
+    run_ranks(ranks, as_rank_body(body), options);
   }
 
-  /// One rank for each worker, but for a progress worker.
+  /// One rank for each worker, but for a progress worker. With `across`, in each process.
   template <class Body>
     requires(!std::is_integral_v<Body>)
   void run(const Body& body, const run_options& options = {}) {
-    run(workers() - (options.collectives.progress_worker && workers() > 1 ? 1 : 0), body, options);
+    run_ranks(std::nullopt, as_rank_body(body), options);
   }
 
  private:
   friend detail::runtime_access;
 
+  template <class Body>
+  static auto as_rank_body(const Body& body) noexcept {
+    static_assert(
+        std::is_invocable_v<const Body&, rank&>,
+        "the body takes a lockstep::rank&, and cannot be `mutable` because all ranks share it");
+    return [&body](rank& self) { body(self); };
+  }
+
   void run_loop(std::size_t extent, const chunking& chunks, detail::loop_body& body);
-  void run_ranks(std::size_t ranks, detail::function_ref<void(rank&)> body,
+  void run_ranks(std::optional<std::size_t> ranks, detail::function_ref<void(rank&)> body,
                  const run_options& options);
 
   std::shared_ptr<detail::scheduler> scheduler_;

@@ -1,0 +1,23 @@
+// What the rest of the runtime needs of a `process_group`.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <lockstep/process_group.hpp>
+
+#include "transport/transport.hpp"
+
+namespace lockstep::detail {
+
+struct process_access {
+  static process_group make(std::unique_ptr<transport> wire, const process_group_options& options) {
+    return {std::move(wire), options};
+  }
+
+  /// A collective call of the group: a transport among the same processes, in a family of its own.
+  /// So a run can fail, and leave the group usable.
+  static std::unique_ptr<transport> open_run(process_group& processes);
+};
+
+}  // namespace lockstep::detail
