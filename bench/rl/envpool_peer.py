@@ -17,7 +17,7 @@ def step_cart_poles(instances: int, steps: int, threads: int) -> None:
     start = time.perf_counter()
     for pushes in actions:
         _, _, terminated, _, _ = envs.step(pushes)
-        episodes += np.count_nonzero(terminated)
+        episodes += int(np.count_nonzero(terminated))
     seconds = time.perf_counter() - start
     envs.close()
     print(f"episodes {episodes}\nseconds {seconds}", flush=True)

@@ -1,0 +1,10 @@
+#include "bindings.hpp"
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's own signature
+NB_MODULE(_native, module) {
+  using namespace lockstep::python;
+  // A daemon thread may rightly hold our objects when the interpreter ends.
+  nb::set_leak_warnings(false);
+  module.attr("version") = LOCKSTEP_VERSION;
+  bind_errors(module);
+}
