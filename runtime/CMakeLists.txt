@@ -86,6 +86,15 @@ lockstep_library(lockstep lockstep
   collective/sparse_reduction.cpp
   collective/sparse_vector.cpp
   collective/terms.cpp
+  transport/bundles.cpp
+  transport/ferry.cpp
+  transport/gateway.cpp
+  transport/movement.cpp
+  transport/own_all_reduce.cpp
+  transport/process_group.cpp
+  transport/sliced_reduction.cpp
+  transport/vigil.cpp
+  transport/whole_reduction.cpp
   rank/async_queue.cpp
   rank/cohort.cpp
   rank/collect.cpp

@@ -43,6 +43,7 @@ lockstep_test(dynamic SOURCES sync/dynamic_barrier_test.cpp sync/dynamic_stress_
               LIBRARIES lockstep_internals)
 lockstep_test(collectives SOURCES collective/buffers_test.cpp collective/misuse_test.cpp
               collective/groups_test.cpp collective/sparse_test.cpp)
+lockstep_test(gateway SOURCES transport/gateway_test.cpp LIBRARIES lockstep_internals)
 lockstep_test(loop SOURCES superstep/loop_test.cpp)
 # A race shows only when threads run at the same instant.
 set_tests_properties(sync rank dynamic collectives loop PROPERTIES RUN_SERIAL ON)

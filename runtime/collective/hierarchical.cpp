@@ -94,7 +94,7 @@ class pipeline {
       return found;
     };
     const range items = work.slice(items_of(batch), seats_.crews(), self_.crew);
-    reduction(work).finish_partials(partials, items, result(items.start()));
+    reduction(work, partials).finish_partials(items, result(items.start()));
   }
 
   void deliver(const job& work, std::size_t batch) const {

@@ -30,7 +30,15 @@ job::job(const terms& agreed, std::span<const desk> desks, std::size_t reader, w
       offsets_(desks[reader].own.offsets),
       room_(room),
       stages_(stages),
+      total_(desks.size()),
       is_streaming_(agreed.bytes() >= streaming_bytes) {}
+
+job::job(const terms& agreed, std::span<const desk> local, workspace& room, std::size_t first,
+         std::size_t total) noexcept
+    : job(agreed, local, 0, room) {
+  first_ = first;
+  total_ = total;
+}
 
 job::~job() {
   if (is_streaming_) finish_streaming();
@@ -49,9 +57,12 @@ void job::run_part(std::size_t part, std::size_t parts) const {
   }
   // Whole blocks if there are enough receivers to go round, and otherwise a part of each.
   const std::size_t size = desks_.size();
-  if (parts <= size) return exchange(even_part(size, parts, part), 0, 1);
-  const std::size_t receiver = part % size;
-  exchange({receiver, receiver + 1}, part / size, even_part(parts, size, receiver).size());
+  if (parts <= size) {
+    const range receivers = even_part(size, parts, part);
+    return exchange({first_ + receivers.start(), first_ + receivers.stop()}, 0, 1);
+  }
+  const std::size_t receiver = first_ + part % size;
+  exchange({receiver, receiver + 1}, part / size, even_part(parts, size, part % size).size());
 }
 
 void job::run(range items, range receivers) const {
@@ -71,7 +82,7 @@ void job::run(range items, range receivers) const {
 range job::wanted(range items, range receivers) const noexcept {
   const pattern shape = agreed_.shape();
   if (shape == pattern::scatter || shape == pattern::reduce_scatter) {
-    return overlap(items, {offset(receivers.start()), offset(receivers.stop())});
+    return overlap(items, blocks_of(receivers));
   }
   if (shape == pattern::gather || shape == pattern::reduce) {
     return receivers.contains(agreed_.root) ? items : range();
@@ -103,42 +114,46 @@ void job::deliver(const std::byte* finished, range items, range receivers) const
 
 range job::block_sent(std::size_t from, std::size_t to) const noexcept {
   if (!agreed_.is_uneven) return {offset(to), offset(to + 1)};
-  const std::vector<std::size_t>& offsets = desks_[from].own.offsets;
+  const std::vector<std::size_t>& offsets = buffers_of(from).offsets;
   return {offsets[to], offsets[to + 1]};
 }
 
 range job::block_received(std::size_t from, std::size_t to) const noexcept {
   if (!agreed_.is_uneven) return {offset(from), offset(from + 1)};
-  const std::vector<std::size_t>& offsets = desks_[to].own.receive_offsets;
+  const std::vector<std::size_t>& offsets = buffers_of(to).receive_offsets;
   return {offsets[from], offsets[from + 1]};
 }
 
 void job::check_counts(range receivers, std::span<const std::size_t> ids_in_run) const {
-  const auto name = [&](std::size_t id) { return "rank " + std::to_string(ids_in_run[id]); };
-  const auto is_in_place = [&](std::size_t id) { return desks_[id].own.in == desks_[id].own.out; };
   for (const std::size_t to : receivers) {
-    for (const std::size_t from : ranks()) {
-      const std::size_t sent = block_sent(from, to).size();
-      const std::size_t expected = block_received(from, to).size();
-      if (sent != expected) {
-        throw error("ranks disagree in all_to_all: " + name(from) + " sends " +
-                    std::to_string(sent) + " items to " + name(to) + ", which expects " +
-                    std::to_string(expected));
-      }
-      if (sent > 0 && is_in_place(from) != is_in_place(to)) {
-        throw error("ranks disagree in all_to_all: of " + name(from) + " and " + name(to) +
-                    ", only one called it in place");
-      }
+    for (const std::size_t from : local_ranks()) {
+      check_block(from, to, block_sent(from, to).size(), is_in_place(from), ids_in_run);
     }
+  }
+}
+
+void job::check_block(std::size_t from, std::size_t to, std::size_t sent, bool is_sent_in_place,
+                      std::span<const std::size_t> ids_in_run) const {
+  const auto name = [&](std::size_t id) {
+    return "rank " + std::to_string(ids_in_run.empty() ? id : ids_in_run[id]);
+  };
+  const std::size_t expected = block_received(from, to).size();
+  if (sent != expected) {
+    throw error("ranks disagree in all_to_all: " + name(from) + " sends " + std::to_string(sent) +
+                " items to " + name(to) + ", which expects " + std::to_string(expected));
+  }
+  if (sent > 0 && is_sent_in_place != is_in_place(to)) {
+    throw error("ranks disagree in all_to_all: of " + name(from) + " and " + name(to) +
+                ", only one called it in place");
   }
 }
 
 // In place, two ranks' blocks for each other are swapped, and each rank does half of that.
 void job::exchange(range receivers, std::size_t part, std::size_t parts) const {
   for (const std::size_t to : receivers) {
-    const bool is_swap = stages_ == nullptr && desks_[to].own.in == desks_[to].own.out;
-    for (const std::size_t step : ranks()) {
-      const std::size_t from = (to + step) % desks_.size();  // so that not all read one rank
+    const bool is_swap = stages_ == nullptr && is_in_place(to);
+    for (const std::size_t step : local_ranks()) {
+      const std::size_t from = first_ + (to + step) % desks_.size();  // so not all read one rank
       const range sent = block_sent(from, to);
       const std::size_t received = block_received(from, to).start();
       if (!is_swap) {

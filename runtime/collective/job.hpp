@@ -54,11 +54,21 @@ class job {
   /// `reader` is a rank whose desk is near.
   job(const terms& agreed, std::span<const desk> desks, std::size_t reader, workspace& room,
       const staged_inputs* stages = nullptr) noexcept;
+  /// For a group of `total` ranks, of which this process has those from `first` on. Only they can
+  /// receive, and the others' inputs can be read only after `read_from`.
+  job(const terms& agreed, std::span<const desk> local, workspace& room, std::size_t first,
+      std::size_t total) noexcept;
   ~job();
   job(const job&) = delete;
   job& operator=(const job&) = delete;
 
-  /// Does one of `parts` even parts of the whole job.
+  /// From now on inputs come from `stages`, whose copies begin at an item, or else from the desks.
+  void read_from(const staged_inputs* stages, std::size_t first_item) noexcept {
+    stages_ = stages;
+    first_staged_ = first_item;
+  }
+
+  /// Does one of `parts` even parts of the whole job, or of an `all_to_all` within the process.
   void run_part(std::size_t part, std::size_t parts) const;
 
   /// Writes what `items` bring to `receivers`.
@@ -69,7 +79,9 @@ class job {
 
   const terms& agreed() const noexcept { return agreed_; }
   const collective_call& call() const noexcept { return *agreed_.call; }
-  range ranks() const noexcept { return {0, desks_.size()}; }
+  range ranks() const noexcept { return {0, total_}; }
+  range local_ranks() const noexcept { return {first_, first_ + desks_.size()}; }
+  const buffers& buffers_of(std::size_t rank) const noexcept { return desks_[rank - first_].own; }
   workspace& room() const noexcept { return room_; }
   bool is_streaming() const noexcept { return is_streaming_; }
 
@@ -77,10 +89,11 @@ class job {
   void stream() noexcept { is_streaming_ = true; }
 
   const std::byte* input(std::size_t rank, std::size_t item) const {
-    return (stages_ != nullptr ? (*stages_)(rank) : desks_[rank].own.in) + item * call().bytes;
+    if (stages_ != nullptr) return (*stages_)(rank) + (item - first_staged_) * call().bytes;
+    return buffers_of(rank).in + item * call().bytes;
   }
   std::byte* output(std::size_t rank, std::size_t item) const noexcept {
-    return desks_[rank].own.out + item * call().bytes;
+    return buffers_of(rank).out + item * call().bytes;
   }
 
   /// Those of `items` that any of `receivers` gets.
@@ -106,8 +119,21 @@ class job {
   void deliver(const std::byte* finished, range items, range receivers) const;
   void copy(std::byte* out, const std::byte* in, std::size_t items) const noexcept;
 
-  /// For an uneven `all_to_all`: throws `error` unless each of `receivers` expects what is sent.
+  /// The items of some ranks' blocks.
+  range blocks_of(range some) const noexcept { return {offset(some.start()), offset(some.stop())}; }
+
+  /// For `all_to_all`: where a block lies in a local sender's input, or a local receiver's output.
+  range block_sent(std::size_t from, std::size_t to) const noexcept;
+  range block_received(std::size_t from, std::size_t to) const noexcept;
+  bool is_in_place(std::size_t rank) const noexcept {
+    return buffers_of(rank).in == buffers_of(rank).out;
+  }
+
+  /// For an uneven one: throws `error` unless each of `receivers` expects what local ranks send, or
+  /// unless `to` expects one block. Without `ids_in_run`, the error has the ids in the group.
   void check_counts(range receivers, std::span<const std::size_t> ids_in_run) const;
+  void check_block(std::size_t from, std::size_t to, std::size_t sent, bool is_sent_in_place,
+                   std::span<const std::size_t> ids_in_run) const;
 
  private:
   std::size_t offset(std::size_t rank) const noexcept {
@@ -124,8 +150,6 @@ class job {
     }
   }
 
-  range block_sent(std::size_t from, std::size_t to) const noexcept;
-  range block_received(std::size_t from, std::size_t to) const noexcept;
   void exchange(range receivers, std::size_t part, std::size_t parts) const;
 
   const terms& agreed_;
@@ -133,6 +157,9 @@ class job {
   std::span<const std::size_t> offsets_;
   workspace& room_;
   const staged_inputs* stages_;
+  std::size_t first_staged_ = 0;
+  std::size_t first_ = 0;
+  std::size_t total_;
   bool is_streaming_;
 };
 

@@ -47,16 +47,16 @@ const std::byte* reduction::finish(const std::byte* wide, range items,
 
 // Returns where the node's values are: in `out`, unless they lie ready elsewhere. It may use the
 // tiles from `depth` on.
-const std::byte* reduction::fold(range node, range items, std::size_t depth, std::byte* out,
-                                 partial_results partials) const {
-  if (partials) {
-    if (const std::byte* const ready = partials(node, items.start())) return ready;
-  } else if (node.size() == 1) {
+const std::byte* reduction::fold(range node, range items, std::size_t depth, std::byte* out) const {
+  if (partials_) {
+    if (const std::byte* const ready = partials_(node, items.start())) return ready;
+  }
+  if (node.size() == 1) {
     return math_.widen(job_.input(node.start(), items.start()), out, items.size());
   }
   const std::size_t seam = seam_of(node);
-  const std::byte* const left = fold({node.start(), seam}, items, depth, out, partials);
-  const std::byte* const right = fold({seam, node.stop()}, items, depth + 1, tile(depth), partials);
+  const std::byte* const left = fold({node.start(), seam}, items, depth, out);
+  const std::byte* const right = fold({seam, node.stop()}, items, depth + 1, tile(depth));
   math_.join(out, left, right, items.size());
   return out;
 }
@@ -70,7 +70,7 @@ const std::byte* reduction::sum_exactly(std::size_t ranks, range items) const {
   return tile(finishing);
 }
 
-void reduction::run(range items, range receivers) {
+void reduction::run(range items, range receivers, std::byte* copy) {
   const pattern shape = job_.agreed().shape();
   const bool is_exact = job_.call().code == opcode::exact_sum;
   const range ranks = job_.ranks();
@@ -79,25 +79,32 @@ void reduction::run(range items, range receivers) {
       is_exact ? scan_exactly(some, receivers) : scan(some, receivers);
     });
   }
-  if (ranks.size() == 2 && math_.has_one_pass()) return run_for_two(items, receivers);
+  if (ranks.size() == 2 && math_.has_one_pass()) return run_for_two(items, receivers, copy);
   for_each_tile(items, [&](range some) {
     const std::byte* const finished =
         is_exact ? sum_exactly(ranks.size(), some)
                  : finish(fold(ranks, some, first_level, tile(prefix)), some, ranks.size());
+    if (copy != nullptr) {
+      const std::size_t bytes = job_.call().bytes;
+      std::memcpy(copy + (some.start() - items.start()) * bytes, finished, some.size() * bytes);
+    }
     job_.deliver(finished, some, receivers);
   });
 }
 
-void reduction::run_for_two(range items, range receivers) const {
+void reduction::run_for_two(range items, range receivers, std::byte* copy) const {
   const auto join_into = [&](range part, std::byte* out, std::byte* second_out = nullptr) {
     const std::byte* const left = job_.input(0, part.start());
     const std::byte* const right = job_.input(1, part.start());
     // A line that has just been read is in the cache already.
-    const bool is_streaming = job_.is_streaming() && out != left && out != right;
+    const bool is_streaming = job_.is_streaming() && out != left && out != right && copy == nullptr;
     math_.in_one_pass({left, right, out, second_out, part.size(), is_streaming});
   };
   if (job_.agreed().shape() == pattern::all_reduce && receivers.size() == 2) {
     join_into(items, job_.output(0, items.start()), job_.output(1, items.start()));
+  } else if (copy != nullptr) {
+    const bool receives = !job_.wanted(items, receivers).empty();
+    join_into(items, copy, receives ? job_.output(receivers.start(), items.start()) : nullptr);
   } else {
     job_.for_each_place(items, receivers, join_into);
   }
@@ -111,10 +118,10 @@ void reduction::fold_inputs(range node, range items, std::byte* wide) {
   });
 }
 
-void reduction::finish_partials(partial_results partials, range items, std::byte* finished) {
+void reduction::finish_partials(range items, std::byte* finished) {
   const std::size_t bytes = job_.call().bytes;
   for_each_tile(items, [&](range some) {
-    const std::byte* const wide = fold(job_.ranks(), some, first_level, tile(prefix), partials);
+    const std::byte* const wide = fold(job_.ranks(), some, first_level, tile(prefix));
     std::memcpy(finished + (some.start() - items.start()) * bytes,
                 finish(wide, some, job_.ranks().size()), some.size() * bytes);
   });
@@ -141,20 +148,26 @@ void reduction::scan(range items, range receivers) const {
   };
   const bool is_inclusive = job_.agreed().shape() == pattern::scan;
 
-  for (std::size_t rank = 0; rank < receivers.stop(); ++rank) {
+  std::size_t below = 0;
+  for_each_subtree(job_.ranks(), {0, receivers.start()}, [&](range node) {
+    const std::byte* const folded = fold(node, items, first_level + below + 1, subtree(below));
+    if (folded != subtree(below)) std::memcpy(subtree(below), folded, count * math_.wide_bytes());
+    ++below;
+  });
+
+  for (const std::size_t rank : receivers) {
     auto top = static_cast<std::size_t>(std::popcount(rank));
     // The input is copied first, as the output may be the same memory.
     const std::byte* const own = math_.widen(job_.input(rank, items.start()), subtree(top), count);
     if (own != subtree(top)) std::memcpy(subtree(top), own, count * math_.wide_bytes());
 
-    const bool receives = receivers.contains(rank);
-    if (receives && !is_inclusive && rank > 0) {
+    if (!is_inclusive && rank > 0) {
       job_.copy(job_.output(rank, items.start()), prefix_of(rank), count);
     }
     for (int carries = std::countr_one(rank); carries > 0; --carries, --top) {
       math_.join(subtree(top - 1), subtree(top - 1), subtree(top), count);
     }
-    if (receives && is_inclusive) {
+    if (is_inclusive) {
       job_.copy(job_.output(rank, items.start()), prefix_of(rank + 1), count);
     }
   }

@@ -166,6 +166,27 @@ terms admit(const request& asked, std::size_t id, std::size_t size, std::size_t 
   return agreed;
 }
 
+std::string describe(const collective_call& call, call_site site, std::size_t count,
+                     std::size_t root) {
+  std::string words(call.verb);
+  if (!call.type.empty()) {
+    words.append(" of ")
+        .append(call.has_count() ? std::to_string(count) + " " : "")
+        .append(call.type);
+  }
+  if (!call.operation.empty()) {
+    words.append(call.saturates ? " with saturating " : " with ").append(call.operation);
+  }
+  if (call.has_count() && root != rank_record::no_root) {
+    words.append(call.operation.empty() ? " with root " : " and root ")
+        .append(std::to_string(root));
+  }
+  if (site.file != nullptr) {
+    words.append(" at ").append(site.file).append(":").append(std::to_string(site.line));
+  }
+  return words;
+}
+
 std::string describe_layout(const collective_call& call, const buffers& theirs) {
   constexpr std::size_t most_shown = 16;
   if (call.shape == pattern::none) return {};

@@ -65,6 +65,10 @@ constexpr std::uint64_t mix(std::uint64_t signature, std::uint64_t number) noexc
   return (product ^ product >> 32) * 0xD6E8'FEB8'6659'FD93;
 }
 
+/// "called reduce of 8 float with sum and root 0 at main.cpp:12"
+std::string describe(const collective_call& call, call_site site, std::size_t count,
+                     std::size_t root);
+
 /// What a rank's record does not hold, such as " (counts 3, 0, 5)".
 std::string describe_layout(const collective_call& call, const buffers& theirs);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collective/terms.hpp"
 #include "sync/stall_reporter.hpp"
 
 namespace lockstep::detail {
@@ -27,26 +28,6 @@ std::string ledger::list(function_ref<std::string(std::size_t)> deed_of) const {
     text += (text.empty() ? "" : "; ") + name_indexes("rank", ids) + " " + deed;
   }
   return are_more ? text + "; and more" : text;
-}
-
-std::string describe(const collective_call& call, call_site site, std::size_t count,
-                     std::size_t root) {
-  std::string text(call.verb);
-  if (!call.type.empty()) {
-    text.append(" of ")
-        .append(call.has_count() ? std::to_string(count) + " " : "")
-        .append(call.type);
-  }
-  if (!call.operation.empty()) {
-    text.append(call.saturates ? " with saturating " : " with ").append(call.operation);
-  }
-  if (call.has_count() && root != rank_record::no_root) {
-    text.append(call.operation.empty() ? " with root " : " and root ").append(std::to_string(root));
-  }
-  if (site.file != nullptr) {
-    text.append(" at ").append(site.file).append(":").append(std::to_string(site.line));
-  }
-  return text;
 }
 
 std::string describe(const rank_record& record) {

@@ -51,9 +51,6 @@ class ledger {
   series series_;
 };
 
-/// "called reduce of 8 float with sum and root 0 at main.cpp:12"
-std::string describe(const collective_call& call, call_site site, std::size_t count,
-                     std::size_t root);
 std::string describe(const rank_record& record);
 
 }  // namespace lockstep::detail

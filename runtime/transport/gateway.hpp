@@ -18,6 +18,8 @@
 
 namespace lockstep::detail {
 
+struct quay;
+
 /// One of the threads that carry out a call for a process's ranks. The first does all the talking,
 /// and all share the work on buffers. As it stands, it is a thread that works alone.
 class emissary {
@@ -74,11 +76,9 @@ class gateway {
                 std::span<byte_buffer> in, lookout& watch);
 
  private:
-  struct scratch;
-
   std::unique_ptr<transport> wire_;
   std::vector<std::size_t> starts_;
-  std::unique_ptr<scratch> scratch_;
+  std::unique_ptr<quay> quay_;
 };
 
 }  // namespace lockstep::detail
