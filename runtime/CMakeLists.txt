@@ -20,6 +20,9 @@ if(LOCKSTEP_SANITIZE MATCHES "address")
   set_property(SOURCE collective/kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -O0)
 endif()
 
+set_source_files_properties(cluster/shared_memory/joining.cpp PROPERTIES
+                            COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
+
 include(device/core.cmake)
 
 lockstep_library(lockstep lockstep
@@ -134,6 +137,15 @@ lockstep_library(lockstep lockstep
   device/host_reduction.cpp
   device/locality.cpp
   device/nodes.cpp
+  cluster/shared_memory/circle.cpp
+  cluster/shared_memory/doorbell.cpp
+  cluster/shared_memory/join_by_name.cpp
+  cluster/shared_memory/joining.cpp
+  cluster/shared_memory/port_pool.cpp
+  cluster/shared_memory/shared_failure.cpp
+  cluster/shared_memory/shared_file.cpp
+  cluster/shared_memory/shared_transport.cpp
+  cluster/shared_memory/tenant.cpp
   runtime.cpp)
 
 target_compile_features(lockstep PUBLIC cxx_std_20)
