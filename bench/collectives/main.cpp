@@ -9,21 +9,14 @@
 
 #include "harness/cores.hpp"
 #include "races.hpp"
+#include "sweep_parts.hpp"
 
 int main(int argc, char** argv) try {
   using namespace lockstep::bench;
   CLI::App flags("Collectives on two ranks, beside Open MPI, Gloo, OpenMP and bare threads.");
   std::vector<std::size_t> sizes{8, 1 << 10, 64 << 10, 1 << 20, 16 << 20, 128 << 20};
-  flags
-      .add_option("--sizes", sizes,
-                  "Run only the sweep, with these bytes in a rank's input: 8,4KiB,2MiB")
-      ->delimiter(',')
-      ->transform(CLI::AsSizeValue(false).description(""))
-      ->check([](const std::string& text) -> std::string {
-        const auto bytes = std::stoull(text);
-        const bool fits = bytes > 0 && bytes % sizeof(float) == 0 && bytes <= (1ULL << 32);
-        return fits ? "" : "a size is a multiple of 4 bytes, from 4 to 4GiB";
-      });
+  add_sizes_flag(flags, sizes,
+                 "Run only the sweep, with these bytes in a rank's input: 8,4KiB,2MiB");
 
   score_sheet sheet;
   const int status = run_races(flags, argc, argv, [&] {

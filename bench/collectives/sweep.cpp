@@ -1,21 +1,16 @@
 #include <array>
-#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "lockstep_round.hpp"
-#include "peers.hpp"
 #include "races.hpp"
+#include "sweep_parts.hpp"
 
 namespace lockstep::bench {
 namespace {
 
-constexpr std::size_t kib = 1024;
-constexpr std::size_t mib = kib * kib;
 constexpr std::array target_sizes{std::size_t{8}, kib, 64 * kib, mib, 16 * mib, 128 * mib};
 
 struct collective {
@@ -36,40 +31,6 @@ std::optional<double> open_mpi_target(const collective& kind, std::size_t bytes)
   return std::nullopt;
 }
 
-std::string name_of(const collective& kind, std::size_t bytes) {
-  if (bytes % mib == 0) return fmt::format("{}/{}MiB", kind.name, bytes / mib);
-  if (bytes % kib == 0) return fmt::format("{}/{}KiB", kind.name, bytes / kib);
-  return fmt::format("{}/{}B", kind.name, bytes);
-}
-
-// A peer that is started when it is first wanted, and is empty if it cannot be.
-template <class Peer>
-class on_demand {
- public:
-  on_demand(const char* name, Peer (*start)()) : name_(name), start_(start) {}
-
-  const Peer& get() {
-    try {
-      if (start_ != nullptr) peer_ = std::exchange(start_, nullptr)();
-    } catch (const std::exception& failure) {
-      fmt::print(stderr, "{} is left out: {}\n", name_, failure.what());
-    }
-    return peer_;
-  }
-
- private:
-  const char* name_;
-  Peer (*start_)();
-  Peer peer_;
-};
-
-struct outside_peers {
-  using mpi = on_demand<decltype(start_open_mpi({}))>;
-  mpi open_mpi{"Open MPI", [] { return start_open_mpi(mpi_settings::usual); }};
-  mpi tuned_open_mpi{"Tuned Open MPI", [] { return start_open_mpi(mpi_settings::tuned); }};
-  on_demand<decltype(connect_gloo())> gloo{"Gloo", connect_gloo};
-};
-
 std::vector<contender> line_up(const collective& kind, std::size_t bytes, outside_peers& peers,
                                score_sheet& sheet) {
   const job work{kind.shape, bytes / sizeof(float)};
@@ -77,7 +38,7 @@ std::vector<contender> line_up(const collective& kind, std::size_t bytes, outsid
                                                      : message{bytes, work.count};
   std::vector<contender> all;
   const auto enter = [&](const char* name, std::optional<double> target, score_sheet::runner run) {
-    all.push_back(sheet.enter(name_of(kind, bytes), size, name, std::move(run), target));
+    all.push_back(sheet.enter(race_name(kind.name, bytes), size, name, std::move(run), target));
   };
   const auto data = std::make_shared<payload_pair<float>>(work);
 
@@ -119,11 +80,6 @@ std::vector<contender> line_up(const collective& kind, std::size_t bytes, outsid
   return all;
 }
 
-int rounds_for(std::size_t bytes) {
-  if (bytes <= 2 * mib) return 61;
-  return bytes <= 32 * mib ? 21 : 11;
-}
-
 }  // namespace
 
 std::vector<race> size_sweep(const std::vector<std::size_t>& sizes, score_sheet& sheet) {
@@ -132,7 +88,7 @@ std::vector<race> size_sweep(const std::vector<std::size_t>& sizes, score_sheet&
   for (const collective& kind : collectives) {
     for (const std::size_t bytes : sizes) {
       races.push_back(
-          {name_of(kind, bytes),
+          {race_name(kind.name, bytes),
            [&kind, bytes, peers, &sheet] { return line_up(kind, bytes, *peers, sheet); },
            rounds_for(bytes)});
     }

@@ -1,0 +1,9 @@
+add_executable(lockstep_processes lockstep_processes.cpp)
+target_link_libraries(lockstep_processes PRIVATE collectives_course lockstep_bench_harness)
+lockstep_warnings(lockstep_processes)
+
+lockstep_benchmark(processes SOURCES main.cpp LIBRARIES collectives_peers)
+add_dependencies(bench_processes lockstep_processes)
+target_compile_definitions(bench_processes
+  PRIVATE LOCKSTEP_PROCESSES="$<TARGET_FILE:lockstep_processes>")
+target_compile_options(bench_processes PRIVATE -O0)
