@@ -37,7 +37,7 @@ void circle::gather_first_ports() {
 void circle::fail(std::string_view cause) noexcept {
   const std::lock_guard guard(failing_);
   if (has_failed()) return;
-  own_.head().cause.write(cause);
+  own_.cause.write(cause);
   std::uint32_t nobody = 0;
   ports_[0]->first_to_fail.compare_exchange_strong(nobody,
                                                    static_cast<std::uint32_t>(own_index_ + 1));

@@ -40,7 +40,7 @@ class circle {
   const std::shared_ptr<home>& base() const noexcept { return base_; }
   std::uint64_t identity() const noexcept { return identity_; }
   std::size_t process_of(std::size_t member) const noexcept { return processes_[member]; }
-  own_port& own() const noexcept { return own_; }
+  port& own() const noexcept { return own_; }
 
   /// Looks for the members' ports, and says whether it now has them all.
   bool gather();
@@ -51,6 +51,19 @@ class circle {
   port* port_of(std::size_t member) const noexcept { return ports_[member]; }
 
   /// The rest needs a whole circle, and any thread may call it.
+
+  std::byte* address_of(std::size_t member, std::size_t offset) const noexcept {
+    return reinterpret_cast<std::byte*>(ports_[member]) + offset;
+  }
+  /// The same, for writing. Throws `error` if /dev/shm is full.
+  std::byte* room_at(std::size_t member, std::size_t offset, std::size_t bytes) const {
+    const std::uint64_t needed = chunks_of(offset, bytes);
+    if ((needed & ~ports_[member]->reserved) != 0) [[unlikely]] {
+      base_->ports.reserve(processes_[member], *ports_[member], needed);
+    }
+    return address_of(member, offset);
+  }
+
   doorbell& bell() const noexcept { return ports_[0]->bell; }
 
   /// The first cause stands. Each process writes its own before it claims to be first, so that one
@@ -65,7 +78,7 @@ class circle {
   std::vector<port*> ports_;
   std::size_t own_index_;
   std::uint64_t identity_;
-  own_port& own_;
+  port& own_;
   bool is_whole_ = false;
   std::mutex failing_;
 };

@@ -174,8 +174,8 @@ void tenant::sit_down() {
     throw error(self + " gave the size " + std::to_string(size_) + ", but those before it gave " +
                 std::to_string(lobby_->size) + "; give all one size, and each job its own name");
   }
-  reserve(0, 0, sizeof(directory));
-  reserve(1, 0, port_bytes);
+  reserve(0, id_, 0, sizeof(directory));
+  reserve(storey_of_port(0), id_, 0, port_bytes);
   add_own_cpus(*lobby_);
 
   seat& own = lobby_->seats[id_];

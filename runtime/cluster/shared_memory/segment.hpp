@@ -3,8 +3,8 @@
 //
 //   lobby | storey 0: a directory for each process | storey 1: a port for each | storey 2 ...
 //
-// A process has a port for each transport that it is in, and only it puts messages there. The file
-// is sparse, and a process reserves its own pages, which puts them on its NUMA node.
+// A process has a port for each transport that it is in. The file is sparse, and a page lies on the
+// NUMA node of the process that reserves it.
 #pragma once
 
 #include <algorithm>
@@ -97,6 +97,10 @@ struct port {
   std::atomic<bool> has_described_call;
   note<1024> call;
   note<4096> cause;
+
+  // These outlast a transport.
+  alignas(line_pair) std::atomic<std::uint64_t> reserved;  ///< A bit for each chunk.
+  std::uint64_t index;                                     ///< In the directory.
 };
 
 /// Offsets that are mapped are multiples of the largest page size in common use.
@@ -110,7 +114,18 @@ inline constexpr std::size_t lanes_bytes = 256 << 10;
 inline constexpr std::size_t slot_bytes = longest_message + lanes_bytes;
 inline constexpr std::size_t port_bytes = port_head_bytes + 2 * slot_bytes;
 
-static_assert(sizeof(lobby) <= lobby_bytes && sizeof(port) <= port_head_bytes &&
+/// Pages are reserved as messages first need them, so a transport that carries little costs little.
+inline constexpr std::size_t chunk_bytes = 16 << 10;
+
+constexpr std::uint64_t chunks_of(std::size_t offset, std::size_t bytes) {
+  const std::size_t end = (offset + bytes + chunk_bytes - 1) / chunk_bytes;
+  return (std::uint64_t{1} << end) - (std::uint64_t{1} << offset / chunk_bytes);
+}
+
+constexpr std::size_t storey_of_port(std::size_t index) { return index + 1; }
+
+static_assert(port_bytes / chunk_bytes < 64);
+static_assert(sizeof(lobby) <= lobby_bytes && sizeof(port) <= chunk_bytes &&
               sizeof(directory) <= port_bytes);
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);
 

@@ -52,7 +52,7 @@ void shared_transport::await(function_ref<bool()> ready, function_ref<bool(std::
 
 // All the members see the same flags, so all come here, and all choose the same two to quote.
 void shared_transport::throw_mismatch() {
-  port& own = circle_->own().head();
+  port& own = circle_->own();
   own.call.write(watch_->describe_call());
   own.has_described_call = true;
   circle_->bell().ring();

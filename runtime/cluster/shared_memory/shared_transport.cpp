@@ -16,13 +16,17 @@ constexpr std::uint64_t identity_from(std::uint64_t hash) {
   return (hash | std::uint64_t{1} << 63) & ~directory::released;
 }
 
+// A pair trades its lanes for messages to everyone as well, which makes those cheaper.
+constexpr std::size_t bytes_worth_a_round = 4 << 10;
+constexpr std::size_t pair_bytes_worth_a_round = 32 << 10;
+
 transport::traits traits_of(std::size_t id, std::size_t size) {
   const std::size_t lane = std::bit_floor(lanes_bytes / std::max<std::size_t>(size - 1, 1));
   return {.id = id,
           .size = size,
           .most_to_one = std::min(lane, longest_message),
           .most_to_all = longest_message,
-          .bytes_worth_a_round = 8 << 10,
+          .bytes_worth_a_round = size == 2 ? pair_bytes_worth_a_round : bytes_worth_a_round,
           .shares_memory = true,
           .overlaps = false};
 }
@@ -36,13 +40,14 @@ shared_transport::shared_transport(const std::shared_ptr<home>& base,
       base_(*base),
       circle_(std::make_shared<circle>(base, processes, id, identity)),
       family_(family ? std::move(family) : circle_),
+      lanes_(*circle_, about()),
       inbox_(4 * processes.size()) {
   deliveries_.reserve(2 * processes.size());
 }
 
 shared_transport::~shared_transport() {
   if (base_.self.is_in_child()) return;
-  circle_->own().head().has_left = true;
+  circle_->own().has_left = true;
   if (circle_->is_whole()) circle_->bell().ring();
 }
 
@@ -87,17 +92,6 @@ std::unique_ptr<transport> shared_transport::branch(std::span<const std::size_t>
   return made;
 }
 
-// From the start of the sender's port.
-std::size_t shared_transport::offset_of(std::uint64_t round, std::size_t from, std::size_t to,
-                                        std::size_t bytes) const noexcept {
-  const std::size_t slot = port_head_bytes + round % 2 * slot_bytes;
-  if (to != everyone) {
-    return slot + longest_message + (to < from ? to : to - 1) * about().most_to_one;
-  }
-  if (bytes > sizeof(flag::message)) return slot;
-  return offsetof(port, flags) + round % 2 * sizeof(flag) + offsetof(flag, message);
-}
-
 void shared_transport::begin(std::uint64_t signature, lookout& watch) {
   throw_if_unusable();
   // Some of a group's processes may go on for long without waiting for one that has died.
@@ -109,7 +103,7 @@ void shared_transport::begin(std::uint64_t signature, lookout& watch) {
 
 std::byte* shared_transport::stage(std::size_t to, std::size_t bytes) {
   staged_bytes_ += to == everyone ? bytes * (about().size - 1) : bytes;
-  return circle_->own().room_at(offset_of(round_ + 1, about().id, to, bytes), bytes);
+  return lanes_.outgoing(round_ + 1, to, bytes);
 }
 
 void shared_transport::send(std::size_t to, const std::byte* data, std::size_t bytes) {
@@ -118,14 +112,13 @@ void shared_transport::send(std::size_t to, const std::byte* data, std::size_t b
 
 void shared_transport::expect(std::size_t from, std::size_t to, std::size_t bytes,
                               std::byte* into) {
-  const std::byte* const message = reinterpret_cast<const std::byte*>(circle_->port_of(from)) +
-                                   offset_of(round_ + 1, from, to, bytes);
+  const std::byte* const message = lanes_.incoming(round_ + 1, from, to, bytes);
   inbox_[inbox_index(round_ + 1, from, to)] = message;
   if (into != nullptr) deliveries_.push_back({message, bytes, into});
 }
 
 void shared_transport::start() {
-  flag& own = circle_->own().head().flags[++round_ % 2];
+  flag& own = lanes_.flag_of(++round_, about().id);
   own.signature = ++signature_;
   own.round = round_;
   circle_->bell().ring();
@@ -133,19 +126,22 @@ void shared_transport::start() {
 }
 
 void shared_transport::finish() {
-  const std::size_t size = about().size;
-  std::size_t arrived = 0;
+  // Each flag is read once, and this process's own not at all: a reader may have taken its line.
+  std::size_t next = 0;
+  bool all_agree = true;
   const auto have_all_arrived = [&] {
-    while (arrived < size && has_arrived(arrived)) ++arrived;
-    return arrived == size;
+    for (; next < about().size; ++next) {
+      if (next == about().id) continue;
+      if (!has_arrived(next)) return false;
+      all_agree = all_agree && flag_of(next).signature == signature_;
+    }
+    return true;
   };
   if (!glance(have_all_arrived, base_.self.crowd())) {
     await(
         have_all_arrived, [&](std::size_t member) { return !has_arrived(member); }, *this, *watch_);
   }
-  for (std::size_t member = 0; member < size; ++member) {
-    if (flag_of(member).signature != signature_) throw_mismatch();
-  }
+  if (!all_agree) throw_mismatch();
   for (const delivery& each : deliveries_) {
     copy_bytes(each.into, each.message, each.bytes, /*streaming=*/false);
   }

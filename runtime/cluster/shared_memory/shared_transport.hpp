@@ -1,7 +1,7 @@
 // The transport between processes of one machine.
 //
-// A process puts a round's messages in a slot of its own port and raises that slot's flag, and the
-// others read them there. Every round is a barrier, so two slots are enough: whoever has seen all
+// A process puts a round's messages in a slot and raises that slot's flag, and the others read
+// them there. Every round is a barrier, so two slots are enough: whoever has seen all
 // the flags of one round knows that nobody still reads the round before.
 #pragma once
 
@@ -16,6 +16,7 @@
 #include <lockstep/detail/function_ref.hpp>
 
 #include "cluster/shared_memory/circle.hpp"
+#include "cluster/shared_memory/lanes.hpp"
 #include "transport/transport.hpp"
 
 namespace lockstep::detail::shm {
@@ -54,14 +55,10 @@ class shared_transport final : public transport {
   };
 
   // Rounds.
-  std::size_t offset_of(std::uint64_t round, std::size_t from, std::size_t to,
-                        std::size_t bytes) const noexcept;
   std::size_t inbox_index(std::uint64_t round, std::size_t from, std::size_t to) const noexcept {
     return from * 4 + round % 2 * 2 + (to == everyone ? 1 : 0);
   }
-  const flag& flag_of(std::size_t member) const noexcept {
-    return circle_->port_of(member)->flags[round_ % 2];
-  }
+  const flag& flag_of(std::size_t member) const noexcept { return lanes_.flag_of(round_, member); }
   bool has_arrived(std::size_t member) const noexcept { return flag_of(member).round == round_; }
 
   // Waiting and failing, in shared_failure.cpp.
@@ -74,6 +71,7 @@ class shared_transport final : public transport {
   home& base_;
   std::shared_ptr<circle> circle_;
   std::shared_ptr<circle> family_;
+  lanes lanes_;
 
   lookout* watch_ = nullptr;
   std::uint32_t calls_ = 0;

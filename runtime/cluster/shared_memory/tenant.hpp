@@ -49,12 +49,13 @@ class tenant {
     return found == 0 ? std::nullopt : std::optional<std::size_t>(found - 1);
   }
 
-  /// A process's share of a storey, of which only that process reserves anything.
+  /// A process's share of a storey.
   std::byte* part(std::size_t storey, std::size_t process) const {
     return file_->map(offset_of(storey, 0), size_ * port_bytes) + process * port_bytes;
   }
-  void reserve(std::size_t storey, std::size_t offset, std::size_t bytes) const {
-    file_->reserve(offset_of(storey, id_) + offset, bytes);
+  void reserve(std::size_t storey, std::size_t process, std::size_t offset,
+               std::size_t bytes) const {
+    file_->reserve(offset_of(storey, process) + offset, bytes);
   }
 
  private:
