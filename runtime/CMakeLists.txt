@@ -101,16 +101,22 @@ lockstep_library(lockstep lockstep
   rank/async_queue.cpp
   rank/cohort.cpp
   rank/collect.cpp
+  rank/courier.cpp
+  rank/deal.cpp
   rank/endpoint.cpp
   rank/failure.cpp
   rank/lane.cpp
   rank/ledger.cpp
   rank/membership.cpp
+  rank/mission.cpp
   rank/pending.cpp
   rank/post_office.cpp
   rank/post_office_cuts.cpp
   rank/roll_call.cpp
+  rank/sentry.cpp
+  rank/sparse_mission.cpp
   rank/spawn.cpp
+  rank/split.cpp
   rank/station.cpp
   rank/team.cpp
   rank/traced_call.cpp
@@ -135,6 +141,7 @@ lockstep_library(lockstep lockstep
   device/collective_terms.cpp
   device/device_group.cpp
   device/host_reduction.cpp
+  device/host_relay.cpp
   device/locality.cpp
   device/nodes.cpp
   cluster/shared_memory/circle.cpp

@@ -55,8 +55,7 @@ void runtime::run_loop(std::size_t extent, const chunking& chunks, detail::loop_
 
 void runtime::run_ranks(std::optional<std::size_t> ranks, detail::function_ref<void(rank&)> body,
                         const run_options& options) {
-  const std::size_t spare = options.collectives.progress_worker && workers() > 1 ? 1 : 0;
-  detail::team::run(scheduler_->workers(), ranks.value_or(workers() - spare), body, options);
+  detail::team::run(scheduler_->workers(), ranks, body, options);
 }
 
 void detail::runtime_access::at_home(runtime& rt, std::size_t extent, const chunking& chunks,

@@ -25,8 +25,17 @@ inline constexpr collective_call device_call{
     .numbers = format_of<T>(),
     .code = Code};
 
+/// The same call, made on copies in the host's memory.
+template <pattern Shape, class T, opcode Code>
+inline constexpr collective_call staged_device_call = [] {
+  collective_call call = device_call<Shape, T, Code>;
+  call.shape = Shape;
+  return call;
+}();
+
 struct device_request {
   const collective_call& call;
+  const collective_call& staged_call;
   pattern shape;
   call_site site;
   region in;
@@ -53,6 +62,7 @@ enum class device_order : std::uint8_t {
 /// The calls mean what they do in `buffer_collectives`, and fail in the same ways. A rank passes
 /// `device_buffer`s of one device, or host memory; ranks may differ in that. Work that uses the
 /// buffers must be over before a call, and is over after it. A device's failure fails the run.
+/// If the group spans processes, all data goes through the host, and only in the fixed order.
 class device_group {
   using pattern = detail::pattern;
   using site = detail::call_site;
@@ -99,7 +109,8 @@ class device_group {
  private:
   template <pattern Shape, detail::opcode Code = detail::opcode::own, class In, class Out>
   void submit(In& in, Out& out, std::size_t root, site at) {
-    take_part({detail::device_call<Shape, detail::item_in<In>, Code>, Shape, at,
+    take_part({detail::device_call<Shape, detail::item_in<In>, Code>,
+               detail::staged_device_call<Shape, detail::item_in<In>, Code>, Shape, at,
                detail::region_of(in), detail::region_of(out), root});
   }
   void take_part(const detail::device_request& asked);

@@ -45,6 +45,8 @@ reduction_tree::outcome reduction_tree::climb(std::size_t node, std::uint64_t si
   if (node != combining_tree::root) {
     const outcome above = climb(shape_[node].parent, signature, load);
     if (above != outcome::met) return above;
+  } else if (load.at_root) {
+    if (!load.at_root()) return outcome::abandoned;
   } else if (load.bytes > 0) {
     std::memcpy(load.result, cells_[0].value.at(load.bytes), load.bytes);
   }

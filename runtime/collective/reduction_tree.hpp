@@ -36,6 +36,8 @@ class reduction_tree {
     std::size_t bytes = 0;
     std::byte* result = nullptr;
     function_ref<void(std::byte* left, const std::byte* right)> join = {};
+    /// Run by the last of all to arrive, before anyone leaves. False abandons the meeting.
+    function_ref<bool()> at_root = {};
   };
 
   /// The members of `shape` are the crews of `seats`, which must outlive the tree. Waits are

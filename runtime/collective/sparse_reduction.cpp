@@ -11,15 +11,19 @@ namespace {
 // Merging one entry costs about as much as clearing, adding and delivering this many dense values.
 constexpr std::size_t values_per_merged_entry = 16;
 
+}  // namespace
+
 // Which list has the next index is a coin toss, so the loop selects rather than branches.
-template <class Entry>
-Entry* merge_two(std::span<const Entry> left, std::span<const Entry> right, Entry* out) noexcept {
+template <class Real>
+auto sparse_reduction<Real>::merge_two(entries left, entries right, entry* out) noexcept
+    -> entries {
+  entry* const start = out;
   std::size_t i = 0;
   std::size_t j = 0;
   while (i < left.size() && j < right.size()) {
     const std::size_t a = left[i].index;
     const std::size_t b = right[j].index;
-    const Entry* const next[] = {&right[j], &left[i]};
+    const entry* const next[] = {&right[j], &left[i]};
     *out = *next[a < b];
     if (a == b) out->value = left[i].value + right[j].value;
     ++out;
@@ -27,10 +31,14 @@ Entry* merge_two(std::span<const Entry> left, std::span<const Entry> right, Entr
     j += static_cast<std::size_t>(b <= a);
   }
   out = std::ranges::copy(left.subspan(i), out).out;
-  return std::ranges::copy(right.subspan(j), out).out;
+  return {start, std::ranges::copy(right.subspan(j), out).out};
 }
 
-}  // namespace
+template <class Real>
+bool sparse_reduction<Real>::is_merging_cheaper(std::size_t total_entries, std::size_t ranks,
+                                                std::size_t size) noexcept {
+  return total_entries / ranks <= size / values_per_merged_entry;
+}
 
 template <class Real>
 bool sparse_reduction<Real>::add_up() {
@@ -54,7 +62,7 @@ bool sparse_reduction<Real>::is_merging_cheaper() const noexcept {
     if (vector_of(rank).is_dense()) return false;
     total += vector_of(rank).entries_.size();
   }
-  return total / ranks <= size_ / values_per_merged_entry;
+  return is_merging_cheaper(total, ranks, size_);
 }
 
 // Indexes often cluster, so the spans divide the fullest vector's entries rather than the indexes.
@@ -87,7 +95,7 @@ auto sparse_reduction<Real>::merge(range node, range indexes, entry* out,
   const entries left = merge({node.start(), seam_of(node)}, indexes, spare, out);
   const entries right =
       merge({seam_of(node), node.stop()}, indexes, spare + left.size(), out + left.size());
-  return {out, merge_two(left, right, out)};
+  return merge_two(left, right, out);
 }
 
 template <class Real>
@@ -112,35 +120,41 @@ auto sparse_reduction<Real>::span_of(std::size_t crew) const noexcept -> entries
 }
 
 template <class Real>
-void sparse_reduction<Real>::collect_spans() const {
-  const range crews(0, self_.place.seats.crews());
+void sparse_reduction<Real>::fill(sparse_vector<Real>& vector, std::size_t parts,
+                                  function_ref<entries(std::size_t)> part) {
   std::size_t total = 0;
-  for (const std::size_t crew : crews) total += span_of(crew).size();
-
-  for (const std::size_t rank : self_.ranks()) {
-    sparse_vector<Real>& vector = vector_of(rank);
-    vector.entries_.clear();
-    if (total * (sizeof(entry) / sizeof(Real)) > size_) {
-      vector.turn_dense();
-      for (const std::size_t crew : crews) {
-        for (const auto& [index, value] : span_of(crew)) vector.values_[index] = value;
-      }
+  for (const std::size_t at : range(0, parts)) total += part(at).size();
+  vector.entries_.clear();
+  const bool turns_dense = total * (sizeof(entry) / sizeof(Real)) > vector.size();
+  if (turns_dense) vector.turn_dense();
+  for (const std::size_t at : range(0, parts)) {
+    const entries some = part(at);
+    if (turns_dense) {
+      for (const auto& [index, value] : some) vector.values_[index] = value;
     } else {
-      for (const std::size_t crew : crews) {
-        vector.entries_.insert(vector.entries_.end(), span_of(crew).begin(), span_of(crew).end());
-      }
+      vector.entries_.insert(vector.entries_.end(), some.begin(), some.end());
     }
   }
 }
 
 template <class Real>
-bool sparse_reduction<Real>::add_densely() {
+void sparse_reduction<Real>::collect_spans() const {
   for (const std::size_t rank : self_.ranks()) {
-    sparse_vector<Real>& vector = vector_of(rank);
-    if (!vector.is_dense()) vector.turn_dense();
-    buffers& own = self_.place.desks[rank].own;
-    own.in = own.out = reinterpret_cast<std::byte*>(vector.values_.data());
+    fill(vector_of(rank), self_.place.seats.crews(),
+         [this](std::size_t crew) { return span_of(crew); });
   }
+}
+
+template <class Real>
+void sparse_reduction<Real>::lay_out(sparse_vector<Real>& vector, buffers& own) {
+  if (!vector.is_dense()) vector.turn_dense();
+  own.in = own.out = reinterpret_cast<std::byte*>(vector.values_.data());
+}
+
+template <class Real>
+bool sparse_reduction<Real>::add_densely() {
+  for (const std::size_t rank : self_.ranks())
+    lay_out(vector_of(rank), self_.place.desks[rank].own);
   const terms dense{.call = &reduction_call<pattern::all_reduce, Real, sum_operation>,
                     .items = size_};
   const bool spans_domains = choose_algorithm(dense, self_.place.seats, self_.place.options) ==

@@ -18,10 +18,20 @@ class sparse_reduction {
   /// Each rank's desk has its vector as the output. Returns false if the run fails.
   static bool run(delegate& self) { return sparse_reduction(self).add_up(); }
 
- private:
+  /// The steps, for ranks in several processes.
   using entry = sparse_entry<Real>;
   using entries = std::span<const entry>;
+  static entries entries_in(const sparse_vector<Real>& vector) noexcept { return vector.entries_; }
+  static bool is_merging_cheaper(std::size_t total_entries, std::size_t ranks,
+                                 std::size_t size) noexcept;
+  static entries merge_two(entries left, entries right, entry* out) noexcept;
+  /// Replaces the contents with `parts` runs of ascending entries.
+  static void fill(sparse_vector<Real>& vector, std::size_t parts,
+                   function_ref<entries(std::size_t)> part);
+  /// Turns it dense, and makes its values the input and the output.
+  static void lay_out(sparse_vector<Real>& vector, buffers& own);
 
+ private:
   explicit sparse_reduction(delegate& self) noexcept
       : self_(self), size_(vector_of(self.ranks().start()).size()) {}
 

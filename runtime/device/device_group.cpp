@@ -5,7 +5,8 @@
 // large broadcast does likewise, so that the root's link carries the data only once.
 //
 // Between devices with no direct path, those two rounds wait for a device four times. So a short
-// `all_reduce` is done on the host, for one download and one upload.
+// `all_reduce` is done on the host, for one download and one upload. So is every call of a group
+// that spans processes.
 
 #include <algorithm>
 #include <list>
@@ -18,6 +19,7 @@
 #include "device/collective_terms.hpp"
 #include "device/conveyor.hpp"
 #include "device/host_reduction.hpp"
+#include "device/host_relay.hpp"
 
 namespace lockstep {
 
@@ -203,6 +205,7 @@ struct device_group::state {
   std::optional<detail::clique> native;
   detail::byte_buffer room;
   region pinned;
+  detail::host_relay relay;
 
   // These last for one call.
   std::vector<device_offer*> offers;
@@ -219,6 +222,7 @@ device_group::~device_group() = default;
 
 void device_group::take_part(const device_request& asked) {
   detail::admit(asked, *place_);
+  if (place_->spans_processes()) return state_->relay.take_part(asked, state_->order, *place_);
   device_offer own{asked, state_->order};
   const auto take_turn = [&](std::size_t round, auto offer_of) {
     if (round == 0) {

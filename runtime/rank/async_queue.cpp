@@ -5,22 +5,32 @@
 
 #include <lockstep/error.hpp>
 
+#include "rank/courier.hpp"
 #include "rank/team.hpp"
 #include "trace/clock.hpp"
 
 namespace lockstep::detail {
 
-async_queue::async_queue(team& players, std::span<const std::size_t> ids_in_run, std::size_t crews)
+async_queue::async_queue(team& players, const ledger& group, std::size_t crews)
     : players_(players),
       run_(players.lifetime()),
-      starts_(players.ranks().open_ledger({ids_in_run.begin(), ids_in_run.end()},
-                                          ledger::series::asynchronous)),
+      starts_(players.ranks().open_ledger({group.members().begin(), group.members().end()},
+                                          group.own_members(), ledger::series::asynchronous)),
       crews_(crews) {
   for (slot& each : slots_) {
-    each.entries.resize(ids_in_run.size());
-    each.desks.resize(ids_in_run.size());
+    each.entries.resize(group.size());
+    each.desks.resize(group.size());
   }
 }
+
+async_queue::~async_queue() = default;
+
+void async_queue::go_abroad(std::shared_ptr<gateway> group) {
+  players_.enrol(shared_from_this());
+  courier_ = std::make_unique<courier>(*this, std::move(group));
+}
+
+void async_queue::dismiss_courier() noexcept { courier_.reset(); }
 
 pending async_queue::start(std::size_t id, const request& asked) {
   rank_record& record = (*starts_)[id];
@@ -30,10 +40,13 @@ pending async_queue::start(std::size_t id, const request& asked) {
     return {};
   }
   slot& call = slots_[ticket % depth];
-  call.entries[id] = {admit(asked, id, starts_->size(), rank_of(id), call.desks[id].own),
+  call.entries[id] = {admit(asked, starts_->own_members().start() + id, starts_->members().size(),
+                            rank_of(id), call.desks[id].own),
                       asked.site, asked.own_count()};
   std::shared_ptr<async_queue> self = shared_from_this();
-  players_.station_of(rank_of(id)).follow(self, ticket);
+  station& own = players_.station_of(rank_of(id));
+  own.stay_alert();
+  if (!courier_) own.follow(self, ticket);
   record.begin(asked.call, asked.site, asked.own_count(), asked.root);
   if (++call.started == starts_->size()) open(id, ticket);
   return {std::move(self), id, ticket};
@@ -43,7 +56,7 @@ void async_queue::open(std::size_t id, std::uint64_t ticket) {
   slot& call = slots_[ticket % depth];
   try {
     if (!check_agreement(call, id)) return;
-    if (station* const helper = players_.progress_station()) {
+    if (station* const helper = players_.progress_station(); helper != nullptr && !courier_) {
       helper->ask_to_follow(shared_from_this(), ticket);
     }
   } catch (...) {
@@ -51,23 +64,27 @@ void async_queue::open(std::size_t id, std::uint64_t ticket) {
   }
   call.started = 0;
   call.opener = id;
+  if (courier_) return courier_->hand_over(ticket);
   call.unfinished = call.pieces = pieces_of(call);
   ready_ = ticket + 1;
   players_.bell().asleep().wake_all();
+}
+
+std::string async_queue::deed_of(const slot& call, std::size_t id) {
+  const auto& [theirs, site, count] = call.entries[id];
+  return "asynchronously " + describe(*theirs.call, site, count, theirs.root) +
+         describe_layout(*theirs.call, call.desks[id].own);
 }
 
 bool async_queue::check_agreement(const slot& call, std::size_t witness) {
   const terms& agreed = call.entries[witness].agreed;
   const auto differs = [&](const entry& each) { return each.agreed.signature != agreed.signature; };
   if (std::ranges::any_of(call.entries, differs)) {
-    players_.fail_by_disagreement(*starts_, witness, [&](std::size_t id) {
-      const auto& [theirs, site, count] = call.entries[id];
-      return "asynchronously " + describe(*theirs.call, site, count, theirs.root) +
-             describe_layout(*theirs.call, call.desks[id].own);
-    });
+    players_.fail_by_disagreement(*starts_, witness,
+                                  [&](std::size_t id) { return deed_of(call, id); });
     return false;
   }
-  if (agreed.is_uneven_exchange()) {
+  if (agreed.is_uneven_exchange() && !courier_) {
     const job work(agreed, call.desks, witness, players_.station_of(rank_of(witness)).room());
     work.check_counts(work.ranks(), starts_->ids_in_run());
   }

@@ -2,7 +2,8 @@
 //
 // Each rank leaves its arguments in the slot of its next ticket. The last to do so checks that all
 // agree, and cuts the job into pieces. From then on any worker may claim the next piece of the
-// oldest such job, and whoever finishes the last one marks the slot as done.
+// oldest such job, and whoever finishes the last one marks the slot as done. If the group spans
+// processes, a courier does the jobs instead, each as one piece.
 #pragma once
 
 #include <array>
@@ -11,6 +12,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <lockstep/pending.hpp>
@@ -20,14 +22,23 @@
 
 namespace lockstep::detail {
 
+class courier;
+class gateway;
 class station;
 class team;
 
 class async_queue : public std::enable_shared_from_this<async_queue> {
  public:
-  async_queue(team& players, std::span<const std::size_t> ids_in_run, std::size_t crews);
+  async_queue(team& players, const ledger& group, std::size_t crews);
+  ~async_queue();
+  async_queue(const async_queue&) = delete;
+  async_queue& operator=(const async_queue&) = delete;
 
-  /// These are for the rank with an id, and do as its collectives do once the run has failed.
+  /// For a group that spans processes: before its first call, and when its run has ended.
+  void go_abroad(std::shared_ptr<gateway> group);
+  void dismiss_courier() noexcept;
+
+  /// These are for the rank in a seat, and do as its collectives do once the run has failed.
   pending start(std::size_t id, const request& asked);
   void wait(std::size_t id, std::uint64_t ticket);
   bool test(std::size_t id, std::uint64_t ticket);
@@ -43,6 +54,8 @@ class async_queue : public std::enable_shared_from_this<async_queue> {
   bool advance(station& worker) noexcept;
 
  private:
+  friend courier;
+
   // Enough to keep the workers busy, and each costs a desk for every rank.
   static constexpr std::size_t depth = 32;
   static constexpr int piece_bits = 16;
@@ -67,6 +80,7 @@ class async_queue : public std::enable_shared_from_this<async_queue> {
   void check_caller(std::size_t id) const;
   bool await(std::size_t id, std::uint64_t ticket) noexcept;
   void open(std::size_t id, std::uint64_t ticket);
+  static std::string deed_of(const slot& call, std::size_t id);
   bool check_agreement(const slot& call, std::size_t witness);
   void look_for_leavers(std::size_t witness, std::uint64_t ticket);
   std::size_t pieces_of(const slot& call) const noexcept;
@@ -79,6 +93,7 @@ class async_queue : public std::enable_shared_from_this<async_queue> {
   alignas(line_pair) std::atomic<std::uint64_t> ready_ = 0;  // calls that all have started
   std::atomic<std::uint64_t> cursor_ = 0;  // the next piece, under its call's ticket
   std::atomic<deadline> next_look_ = deadline();
+  std::unique_ptr<courier> courier_;
 };
 
 }  // namespace lockstep::detail

@@ -30,7 +30,7 @@ bool membership::attend(std::uint64_t signature, const Lead& lead) {
   crew& local = *crew_;
   const std::uint64_t meetings = local.meetings;
   if (local.arrive(signature)) {
-    if (local.disagrees) cohort_->fail_by_mismatch(id_);
+    if (local.disagrees) cohort_->fail_by_mismatch(seat_);
     if (local.disagrees || !or_fail(lead)) return abandon();
     if (!this_thread.has_fibers) {
       local.arrived = 0;
@@ -39,10 +39,10 @@ bool membership::attend(std::uint64_t signature, const Lead& lead) {
     ++local.meetings;
     // The worker's other fibers get their turn even if this rank never has to wait.
     local.fibers->poll();
-    local.park(id_);
+    local.park(seat_);
     local.release();
   } else {
-    local.park(id_);
+    local.park(seat_);
   }
   local.fibers->block();
   return local.meetings != meetings || abandon();
@@ -66,7 +66,7 @@ class membership::delegation final : public delegate {
     if (leader_.pair_ != nullptr && !has_met_ && !meet()) return false;
     using outcome = reduction_tree::outcome;
     const outcome result = place.tree.meet(crew, signature_, load);
-    if (result == outcome::mismatch) leader_.cohort_->fail_by_mismatch(leader_.id_);
+    if (result == outcome::mismatch) leader_.cohort_->fail_by_mismatch(leader_.seat_);
     return result == outcome::met;
   }
 

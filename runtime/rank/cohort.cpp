@@ -1,5 +1,6 @@
 #include "rank/cohort.hpp"
 
+#include <exception>
 #include <string>
 #include <utility>
 
@@ -18,9 +19,10 @@ seating seat(const team& players, const ledger& ranks) {
 
 }  // namespace
 
-cohort::cohort(team& run, std::shared_ptr<ledger> ranks)
+cohort::cohort(team& run, std::shared_ptr<ledger> ranks, std::shared_ptr<gateway> gate)
     : players(run),
       calls(std::move(ranks)),
+      abroad(gate ? std::make_unique<frontier>(std::move(gate)) : nullptr),
       place(run.places(), seat(run, *calls), run.options(), run.crowd(), run.bell().failure()),
       crews(place.seats.crews()) {
   for (std::size_t index = 0; index < crews.size(); ++index) {
@@ -31,20 +33,34 @@ cohort::cohort(team& run, std::shared_ptr<ledger> ranks)
   trace_id();  // so that its first step starts now
 }
 
-cohort::~cohort() = default;
+// The others would hear that this process had left the group before they heard why.
+cohort::~cohort() {
+  if (abroad && std::uncaught_exceptions() > 0) players.keep_open(std::move(abroad->gate));
+}
+
+void cohort::close() noexcept {
+  for (const std::size_t seat : range(0, calls->size())) (*calls)[seat].close();
+  traced_.close();
+  abroad.reset();
+}
 
 const std::shared_ptr<async_queue>& cohort::queue() {
   std::call_once(has_queue_, [this] {
-    queue_ = std::make_shared<async_queue>(players, calls->ids_in_run(), crews.size());
+    queue_ = std::make_shared<async_queue>(players, *calls, crews.size());
+    if (abroad) queue_->go_abroad(abroad->gate);
   });
   return queue_;
+}
+
+std::string cohort::deed_of(std::size_t seat) const {
+  const rank_record& record = (*calls)[seat];
+  return describe(record) + describe_layout(record.call(), place.desks[seat].own);
 }
 
 void cohort::fail_by_mismatch(std::size_t witness) {
   const ledger& made = *calls;
   players.fail_by_disagreement(made, witness, [&](std::size_t id) -> std::string {
-    if (made[id].calls() != made[witness].calls()) return {};
-    return describe(made[id]) + describe_layout(made[id].call(), place.desks[id].own);
+    return made[id].calls() == made[witness].calls() ? deed_of(id) : "";
   });
 }
 

@@ -1,48 +1,22 @@
-// A rank's collectives over buffers, and `split`.
+// A rank's collectives over buffers.
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <map>
 
 #include "collective/algorithms.hpp"
 #include "collective/sparse_reduction.hpp"
 #include "rank/async_queue.hpp"
 #include "rank/attendance.hpp"
+#include "rank/mission.hpp"
 #include "topology/prefetch.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-constexpr collective_call split_call{.verb = "called split"};
-
 template <class Real>
 constexpr collective_call sparse_call{
     .verb = "called a sparse all_reduce", .type = type_name<Real>(), .shape = pattern::all_reduce};
-
-struct applicant {
-  std::int64_t colour;
-  std::shared_ptr<cohort> group = nullptr;
-  std::size_t id = 0;
-};
-
-// Each rank's desk has its application as the output.
-void found_groups(const cohort& parent) {
-  const auto applicant_at = [&](std::size_t id) -> applicant& {
-    return *reinterpret_cast<applicant*>(parent.place.desks[id].own.out);
-  };
-  std::map<std::int64_t, std::vector<std::size_t>> by_colour;
-  for (const std::size_t id : range(0, parent.calls->size())) {
-    by_colour[applicant_at(id).colour].push_back(id);
-  }
-  for (const auto& [colour, ids] : by_colour) {
-    std::vector<std::size_t> ids_in_run;
-    for (const std::size_t id : ids) ids_in_run.push_back(parent.calls->ids_in_run()[id]);
-    const std::shared_ptr<cohort> group = parent.players.found_group(std::move(ids_in_run));
-    for (std::size_t index = 0; const std::size_t id : ids)
-      applicant_at(id) = {colour, group, index++};
-  }
-}
 
 }  // namespace
 
@@ -55,13 +29,17 @@ bool membership::may_begin() {
 void membership::collect(const request& asked) {
   if (!may_begin()) return;
   venue& place = cohort_->place;
-  desk& mine = place.desks[id_];
+  desk& mine = place.desks[seat_];
   const terms agreed = admit(asked, id_, size_, rank_, mine.own);
   const traced_call traced(*this, asked.call,
                            tracing::is_on() ? traffic_of(asked.call.shape, id_ == asked.root,
                                                          asked.in_items * asked.call.bytes,
                                                          asked.out_items * asked.call.bytes)
                                             : traffic{});
+  if (cohort_->abroad) {
+    record_->begin(asked.call, asked.site, asked.own_count(), asked.root);
+    return mission::collect(*this, agreed);
+  }
   const collective_algorithm chosen = choose_algorithm(agreed, place.seats, place.options);
   const std::size_t staged_bytes = chosen == collective_algorithm::staged && mine.own.in != nullptr
                                        ? asked.in_items * asked.call.bytes
@@ -135,18 +113,19 @@ void membership::collect_as_pair(const terms& agreed, std::size_t own_bytes, std
 
 pending membership::start(const request& asked) {
   check_caller();
-  return cohort_->queue()->start(id_, asked);
+  return cohort_->queue()->start(seat_, asked);
 }
 
 template <class Real>
 void membership::add_up(sparse_vector<Real>& vector, call_site site) {
   if (!may_begin()) return;
   const traced_call traced(*this, sparse_call<Real>);
-  buffers& mine = cohort_->place.desks[id_].own;
+  buffers& mine = cohort_->place.desks[seat_].own;
   mine.offsets.clear();
   mine.out = reinterpret_cast<std::byte*>(&vector);
   record_->begin(sparse_call<Real>, site, vector.size(), rank_record::no_root);
   const std::uint64_t signature = mix(sparse_call<Real>.signature, vector.size());
+  if (cohort_->abroad) return mission::add_up<Real>(*this, signature);
   attend(signature, [&] {
     delegation leader(*this, signature);
     return sparse_reduction<Real>::run(leader);
@@ -170,32 +149,6 @@ void membership::confer(const collective_call& call, call_site site, void* offer
     if (!or_fail([&] { return crew_->base->reach_out(take_turn); }) && !abandon()) return;
     meet_untraced(call, site);
   }
-}
-
-membership membership::split(std::int64_t colour, call_site site) {
-  applicant mine{colour};
-  const auto lead = [&] {
-    delegation leader(*this, split_call.signature);
-    return leader.meet() &&
-           (leader.crew != 0 || leader.reach_out([&] { found_groups(*cohort_); })) && leader.meet();
-  };
-  const auto apply = [&] {
-    const traced_call traced(*this, split_call);
-    cohort_->place.desks[id_].own.out = reinterpret_cast<std::byte*>(&mine);
-    record_->begin(split_call, site);
-    crew_->base->stay_alert();
-    return attend(split_call.signature, lead);
-  };
-  if (may_begin() && apply()) return {std::move(mine.group), mine.id};
-  // The rank is unwinding from a failed run, so any group will do: its calls all return at once.
-  membership spent(cohort_, id_);
-  spent.pair_ = nullptr;
-  return spent;
-}
-
-std::int64_t membership::numa_node() const {
-  check_caller();
-  return players().places().cpus()[players().worker_of(rank_)].numa_node;
 }
 
 }  // namespace lockstep::detail

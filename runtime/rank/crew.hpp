@@ -28,6 +28,9 @@ struct alignas(line_pair) crew {
     tracing::ticks longest = INT64_MIN;
     std::size_t busiest = 0;
     traffic bytes = {};
+    /// When a wait for another process ended, if this crew had one, and for which.
+    tracing::ticks latecomer_arrival = 0;
+    std::size_t latecomer = 0;
   };
 
   /// Counts a rank in, and says whether it was the last.

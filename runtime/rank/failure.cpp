@@ -1,6 +1,7 @@
 // How a run of ranks fails.
 
 #include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -11,6 +12,8 @@
 
 namespace lockstep::detail {
 namespace {
+
+constexpr std::string_view cancellation = "the run was cancelled";
 
 std::string describe(const std::exception_ptr& thrown) {
   try {
@@ -37,9 +40,15 @@ void refuse_caller(std::size_t rank) {
               "own body may use it");
 }
 
+// The other processes are told before any rank here can unwind and leave a group. A rank here that
+// hears the echo waits for the mutex, and so comes second.
 void team::fail(std::exception_ptr cause, std::string summary) noexcept {
-  if (tracing::is_on() && !alarm_.has_rung()) {
-    tracing::mark(world_->trace_id(), tracing::mark_kind::failure, summary, ranks_[0].superstep());
+  const std::lock_guard first_come(failure_mutex_);
+  if (alarm_.has_rung()) return;
+  if (dealt_.gate) dealt_.gate->wire().fail(summary);
+  if (tracing::is_on()) {
+    tracing::mark(world_->trace_id(), tracing::mark_kind::failure, summary,
+                  ranks_[dealt_.own.start()].superstep());
   }
   alarm_.ring(std::move(cause), std::move(summary));
   const std::lock_guard lock(groups_mutex_);
@@ -56,6 +65,18 @@ void team::fail_by_exception(std::size_t rank) {
   const std::exception_ptr thrown = std::current_exception();
   fail(thrown, "rank " + std::to_string(rank) + " failed in superstep " +
                    std::to_string(ranks_[rank].superstep()) + ": " + describe(thrown));
+}
+
+void team::cancel() noexcept {
+  const cancelled cause(std::string(cancellation) + (dealt_.gate ? " for " + dealt_.name() : ""));
+  fail(std::make_exception_ptr(cause), cause.what());
+}
+
+// It may be a mismatch, and so a symptom too.
+void team::fail_by_hearsay(const error& heard) {
+  const std::string summary = heard.what();
+  if (!summary.starts_with(cancellation)) return fail_by_mismatch(summary);
+  fail(std::make_exception_ptr(cancelled(summary)), summary);
 }
 
 void team::fail_by_mismatch(const std::string& summary) {
@@ -89,6 +110,7 @@ void team::await_idle_hands() const noexcept {
   for (const station& each : stations_) {
     while (each.is_reaching_out()) std::this_thread::yield();
   }
+  while (couriers_at_work_ > 0) std::this_thread::yield();
 }
 
 void team::withdraw(std::size_t rank) noexcept {

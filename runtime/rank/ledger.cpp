@@ -16,9 +16,9 @@ std::string ledger::list(function_ref<std::string(std::size_t)> deed_of) const {
     if (deed.empty()) continue;
     const auto camp = std::ranges::find(camps, deed, [](const auto& each) { return each.first; });
     if (camp != camps.end()) {
-      camp->second.push_back(ids_[id]);
+      camp->second.push_back(ids_in_run()[id]);
     } else if (camps.size() < most_camps) {
-      camps.push_back({deed, {ids_[id]}});
+      camps.push_back({deed, {ids_in_run()[id]}});
     } else {
       are_more = true;
     }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <string>
 #include <utility>
@@ -11,20 +12,28 @@
 #include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/rank_record.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/range.hpp>
 
 namespace lockstep::detail {
 
 /// How far each rank of a group has come in one series of calls: its ordinary ones, or its
 /// asynchronous ones. A call ends only after all have made it, so this says who waits for whom.
+/// Only this process's ranks have entries, which are numbered from zero.
 class ledger {
  public:
   enum class series : std::uint8_t { blocking, asynchronous };
 
-  ledger(std::vector<std::size_t> ids_in_run, series calls)
-      : ids_(std::move(ids_in_run)), entries_(ids_.size()), series_(calls) {}
+  /// `members` has the ids in the run of all the group's ranks, and `own` are those in this
+  /// process.
+  ledger(std::vector<std::size_t> members, range own, series calls)
+      : members_(std::move(members)), own_(own), entries_(own.size()), series_(calls) {}
 
-  std::size_t size() const noexcept { return ids_.size(); }
-  std::span<const std::size_t> ids_in_run() const noexcept { return ids_; }
+  std::size_t size() const noexcept { return own_.size(); }
+  std::span<const std::size_t> ids_in_run() const noexcept {
+    return members().subspan(own_.start(), size());
+  }
+  std::span<const std::size_t> members() const noexcept { return members_; }
+  range own_members() const noexcept { return own_; }
   bool is_asynchronous() const noexcept { return series_ == series::asynchronous; }
   rank_record& operator[](std::size_t id) noexcept { return entries_[id].record; }
   const rank_record& operator[](std::size_t id) const noexcept { return entries_[id].record; }
@@ -40,15 +49,33 @@ class ledger {
   /// "ranks 0-2 called sync at main.cpp:12; rank 3 returned". Those with no deed are left out.
   std::string list(function_ref<std::string(std::size_t id)> deed_of) const;
 
+  /// What the ledger cannot see: a call that all its ranks have made waits for other processes.
+  struct absence {
+    std::uint64_t call = 0;  ///< Counted from 1, and zero for none.
+    std::vector<std::size_t> ranks = {};
+    std::string processes = {};
+  };
+  void note(absence latest) noexcept {
+    const std::lock_guard lock(mutex_);
+    absent_ = std::move(latest);
+  }
+  absence absent() const {
+    const std::lock_guard lock(mutex_);
+    return absent_;
+  }
+
  private:
   struct alignas(line_pair) entry {
     rank_record record;
     std::atomic<std::uint64_t> awaited = 0;
   };
 
-  std::vector<std::size_t> ids_;
+  std::vector<std::size_t> members_;
+  range own_;
   std::vector<entry> entries_;
   series series_;
+  mutable std::mutex mutex_;
+  absence absent_;
 };
 
 std::string describe(const rank_record& record);

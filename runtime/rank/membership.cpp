@@ -7,18 +7,20 @@
 #include <lockstep/error.hpp>
 
 #include "rank/attendance.hpp"
+#include "rank/mission.hpp"
 
 namespace lockstep::detail {
 
-membership::membership(std::shared_ptr<cohort> group, std::size_t id)
+membership::membership(std::shared_ptr<cohort> group, std::size_t seat)
     : cohort_(std::move(group)),
-      crew_(&cohort_->crews[cohort_->place.seats.crew_of(id)]),
+      crew_(&cohort_->crews[cohort_->place.seats.crew_of(seat)]),
       failure_(&players().bell().failure()),
-      record_(&(*cohort_->calls)[id]),
-      pair_(cohort_->place.seats.is_pair() ? &cohort_->pair : nullptr),
-      id_(id),
-      size_(cohort_->calls->size()),
-      rank_(cohort_->calls->ids_in_run()[id]),
+      record_(&(*cohort_->calls)[seat]),
+      pair_(cohort_->place.seats.is_pair() && !cohort_->abroad ? &cohort_->pair : nullptr),
+      id_(cohort_->calls->own_members().start() + seat),
+      size_(cohort_->calls->members().size()),
+      rank_(cohort_->calls->ids_in_run()[seat]),
+      seat_(seat),
       crowd_(players().crowd()) {
   if (crew_->fibers == nullptr) crew_->base->enlist({cohort_, crew_});
   if (tracing::is_on()) traced_.reading = tracing::stopwatch::read(tracing::now());
@@ -26,9 +28,14 @@ membership::membership(std::shared_ptr<cohort> group, std::size_t id)
 
 team& membership::players() const noexcept { return cohort_->players; }
 
+bool membership::spans_processes() const {
+  check_caller();
+  return cohort_->abroad != nullptr;
+}
+
 std::size_t membership::rank_of(std::size_t member) const {
   if (cohort_ == nullptr) refuse_call();
-  if (member < size_) return cohort_->calls->ids_in_run()[member];
+  if (member < size_) return cohort_->calls->members()[member];
   throw error("a group of " + std::to_string(size_) + " ranks has no member " +
               std::to_string(static_cast<std::ptrdiff_t>(member)));
 }
@@ -69,11 +76,13 @@ bool membership::await_pair(std::uint64_t note) {
 
 void membership::meet_in_tree(const collective_call& call) {
   if (failure_->has_happened() && !abandon()) return;
+  if (cohort_->abroad) return mission::barrier(*this, call.signature);
   attend(call.signature, [&] { return delegation(*this, call.signature).meet(); });
 }
 
 void membership::reduce_in_tree(const collective_call& call, std::byte* value, void* operation) {
   if (failure_->has_happened() && !abandon()) return;
+  if (cohort_->abroad) return mission::all_reduce(*this, call, value, operation);
   reduction_tree& tree = cohort_->place.tree;
   crew& local = *crew_;
   const bool is_alone = local.ranks.size() == 1;
@@ -99,7 +108,13 @@ void membership::sync_and_deliver() {
   const bool has_met = attend(signature, [&] {
     delegation leader(*this, signature);
     post.seal(leader.crew);
-    if (!leader.meet() || !post.deliver(leader.crew, [&] { return leader.meet(); })) return false;
+    const auto meet = [&](post_office::round carried) {
+      return cohort_->abroad ? mission::carry_mail(*this, signature, carried) : leader.meet();
+    };
+    if (!meet(post_office::round::parcels) ||
+        !post.deliver(leader.crew, [&] { return meet(post_office::round::replies); })) {
+      return false;
+    }
     if (tracing::is_on()) crew_->traced.bytes = post.last_traffic(leader.crew);
     return true;
   });

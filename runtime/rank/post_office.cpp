@@ -6,23 +6,35 @@
 
 namespace lockstep::detail {
 
-post_office::post_office(roll_call& ranks, std::size_t workers)
-    : ranks_(ranks), worker_of_(ranks.size()), holdings_(ranks.size()), branches_(workers) {
-  for (std::size_t worker = 0; worker < workers; ++worker) {
-    for (const std::size_t id : even_part(ranks.size(), workers, worker)) {
-      worker_of_[id] = static_cast<std::uint32_t>(worker);
-    }
+post_office::post_office(roll_call& ranks, std::size_t workers, gateway* gate)
+    : ranks_(ranks),
+      gate_(gate),
+      first_rank_(ranks.own().start()),
+      destinations_(workers + (gate != nullptr ? gate->processes() : 0)),
+      worker_of_(ranks.total()),
+      holdings_(ranks.own().size()),
+      branches_(workers),
+      joined_(destinations_ - workers),
+      departures_(joined_.size()),
+      arrivals_(joined_.size()),
+      arrived_replies_(joined_.size()) {
+  const auto route = [this](range some, std::size_t destination) {
+    for (const std::size_t id : some) worker_of_[id] = static_cast<std::uint32_t>(destination);
+  };
+  for (const std::size_t process : range(0, joined_.size())) {
+    route(gate->ranks_of(process), workers + process);
   }
+  for (const std::size_t worker : range(0, workers)) route(ranks.ranks_on(worker), worker);
 }
 
 void post_office::open(endpoint& end) {
   const std::size_t worker = worker_of_[end.id_];
   branch& own = branches_[worker];
   if (own.lanes.empty()) {
-    own.lanes.resize(lane_sets * branches_.size());
+    own.lanes.resize(lane_sets * destinations_);
     own.outgoing = &lane_of(worker, even, 0);
   }
-  holdings& held = holdings_[end.id_];
+  holdings& held = held_by(end.id_);
   held.ends.push_back(&end);
   end.channel_ = held.channels++;
   end.lanes_ = &own.outgoing;
@@ -31,17 +43,17 @@ void post_office::open(endpoint& end) {
 }
 
 void post_office::close(endpoint& end) noexcept {
-  std::erase(holdings_[end.id_].ends, &end);
+  std::erase(held_by(end.id_).ends, &end);
   record_holdings(end.id_);
 }
 
 void post_office::sign_off(std::size_t rank) noexcept {
-  for (endpoint* const end : holdings_[rank].ends) end->ranks_ = 0;
-  holdings_[rank].ends.clear();
+  for (endpoint* const end : held_by(rank).ends) end->ranks_ = 0;
+  held_by(rank).ends.clear();
 }
 
 void post_office::record_holdings(std::size_t rank) noexcept {
-  const std::vector<endpoint*>& ends = holdings_[rank].ends;
+  const std::vector<endpoint*>& ends = held_by(rank).ends;
   std::uint64_t signature = 0;
   for (const endpoint* const end : ends) {
     for (const std::uint64_t part :
@@ -55,7 +67,7 @@ void post_office::record_holdings(std::size_t rank) noexcept {
 }
 
 endpoint* post_office::find(const parcel::address& to) const noexcept {
-  const std::vector<endpoint*>& ends = holdings_[to.recipient].ends;
+  const std::vector<endpoint*>& ends = held_by(to.recipient).ends;
   const auto found = std::ranges::find(ends, to.channel, &endpoint::channel_);
   return found == ends.end() ? nullptr : *found;
 }
@@ -71,13 +83,13 @@ void post_office::request(const endpoint& from, std::size_t owner, std::size_t o
 }
 
 void post_office::before_delivery(std::size_t rank) noexcept {
-  for (endpoint* const end : holdings_[rank].ends) end->before_delivery();
+  for (endpoint* const end : held_by(rank).ends) end->before_delivery();
 }
 
 // The rank may catch what a combiner throws, so no mailbox is left half delivered.
 void post_office::after_delivery(std::size_t rank) {
   std::exception_ptr failure;
-  for (endpoint* const end : holdings_[rank].ends) {
+  for (endpoint* const end : held_by(rank).ends) {
     try {
       end->after_delivery();
     } catch (...) {
@@ -89,7 +101,7 @@ void post_office::after_delivery(std::size_t rank) {
 }
 
 void post_office::seal(std::size_t worker) {
-  for (lane& each : std::span(branches_[worker].outgoing, branches_.size())) each.seal();
+  for (lane& each : outgoing_of(worker)) each.seal();
 }
 
 void post_office::divert(std::size_t worker) noexcept {
@@ -97,51 +109,95 @@ void post_office::divert(std::size_t worker) noexcept {
   if (!own.lanes.empty()) own.outgoing = &lane_of(worker, nowhere, 0);
 }
 
+// In sender order.
+template <class Visit>
+void post_office::for_each_arrival(std::size_t worker, std::size_t set, const Visit& visit) {
+  const auto from_processes = [&](range processes) {
+    for (const std::size_t process : processes) {
+      const byte_buffer& stream = (set == replies ? arrived_replies_ : arrivals_)[process];
+      for_each_parcel(stream, [&](const parcel& header, const std::byte* payload) {
+        if (worker_of_[header.to.recipient] == worker) visit(header, payload);
+      });
+    }
+  };
+  if (gate_ != nullptr) from_processes({0, gate_->id()});
+  for (std::size_t sender = 0; sender < branches_.size(); ++sender) {
+    lane_of(sender, set, worker).for_each(visit);
+  }
+  if (gate_ != nullptr) from_processes({gate_->id() + 1, gate_->processes()});
+}
+
+// A process that has a get opens each stream with an empty parcel, addressed to itself.
+void post_office::exchange(round carried, std::uint64_t signature, lookout& watch) {
+  const std::uint64_t delivery = branches_.front().deliveries;
+  const bool has_parcels = carried == round::parcels;
+  const std::size_t set = has_parcels ? delivery % 2 : std::size_t{replies};
+  const bool has_gets = has_parcels && gets_due_[set] == delivery + 1;
+  const parcel notice{{.recipient = static_cast<std::uint32_t>(first_rank_)}};
+
+  for (const std::size_t process : range(0, gate_->processes())) {
+    const std::size_t destination = branches_.size() + process;
+    byte_buffer& joined = joined_[process];
+    const bool is_whole = branches_.size() == 1 && !has_gets;
+    joined.clear();
+    if (has_gets) std::memcpy(joined.extend(sizeof notice), &notice, sizeof notice);
+    for (std::size_t worker = 0; worker < branches_.size() && !is_whole; ++worker) {
+      const byte_buffer& part = lane_of(worker, set, destination).stream();
+      std::copy_n(part.data(), part.size(), joined.extend(part.size()));
+    }
+    const byte_buffer& whole = is_whole ? lane_of(0, set, destination).stream() : joined;
+    departures_[process] = {whole.data(), whole.size()};
+  }
+  gate_->exchange(signature, departures_, has_parcels ? arrivals_ : arrived_replies_, watch);
+
+  const auto has_notice = [this](const byte_buffer& stream) {
+    return stream.size() > 0 &&
+           !ranks_.own().contains(load_bytes<parcel>(stream.data()).to.recipient);
+  };
+  if (has_parcels && std::ranges::any_of(arrivals_, has_notice)) gets_due_[set] = delivery + 1;
+}
+
 // A reply's offset is the address to which its payload goes.
 void post_office::answer_gets(std::size_t worker, std::size_t set) {
-  for (std::size_t asker = 0; asker < branches_.size(); ++asker) {
-    lane& back = lane_of(worker, replies, asker);
-    back.clear();
-    lane_of(asker, set, worker).for_each([&](const parcel& header, const std::byte* payload) {
-      if (header.to.kind != parcel::purpose::get) return;
-      const endpoint* const owner = find(header.to);
-      if (owner == nullptr) return;
-      const auto asked = load_bytes<get_request>(payload);
-      std::byte* const room =
-          back.add_parcel({.kind = parcel::purpose::reply},
-                          reinterpret_cast<std::uintptr_t>(asked.into), asked.bytes);
-      std::copy_n(owner->storage() + header.offset, asked.bytes, room);
-    });
-    back.seal();
-  }
+  const std::span<lane> back(&lane_of(worker, replies, 0), destinations_);
+  for (lane& each : back) each.clear();
+  for_each_arrival(worker, set, [&](const parcel& header, const std::byte* payload) {
+    if (header.to.kind != parcel::purpose::get) return;
+    const endpoint* const owner = find(header.to);
+    if (owner == nullptr) return;
+    const auto asked = load_bytes<get_request>(payload);
+    std::byte* const room = back[worker_of_[header.to.sender]].add_parcel(
+        {.recipient = header.to.sender, .kind = parcel::purpose::reply},
+        reinterpret_cast<std::uintptr_t>(asked.into), asked.bytes);
+    std::copy_n(owner->storage() + header.offset, asked.bytes, room);
+  });
+  for (lane& each : back) each.seal();
 }
 
 void post_office::take_replies(std::size_t worker) {
-  for (std::size_t owner = 0; owner < branches_.size(); ++owner) {
-    lane_of(owner, replies, worker).for_each([](const parcel& header, const std::byte* payload) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      std::copy_n(payload, header.bytes, reinterpret_cast<std::byte*>(header.offset));
-    });
-  }
+  for_each_arrival(worker, replies, [](const parcel& header, const std::byte* payload) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    std::copy_n(payload, header.bytes, reinterpret_cast<std::byte*>(header.offset));
+  });
 }
 
 // What a get asks for travels against its lane.
 traffic post_office::last_traffic(std::size_t worker) noexcept {
   const std::size_t set = (branches_[worker].deliveries - 1) % 2;
-  const auto count = [](const lane& carried, std::uint64_t& along, std::uint64_t& against) {
-    carried.for_each([&](const parcel& header, const std::byte* payload) {
+  const auto counter = [](std::uint64_t& along, std::uint64_t& against) {
+    return [&along, &against](const parcel& header, const std::byte* payload) {
       if (header.to.kind == parcel::purpose::get) {
         against += load_bytes<get_request>(payload).bytes;
       } else {
         along += header.bytes;
       }
-    });
+    };
   };
   traffic bytes;
-  for (std::size_t other = 0; other < branches_.size(); ++other) {
-    count(lane_of(worker, set, other), bytes.sent, bytes.received);
-    count(lane_of(other, set, worker), bytes.received, bytes.sent);
+  for (std::size_t to = 0; to < destinations_; ++to) {
+    lane_of(worker, set, to).for_each(counter(bytes.sent, bytes.received));
   }
+  for_each_arrival(worker, set, counter(bytes.received, bytes.sent));
   return bytes;
 }
 
@@ -156,15 +212,13 @@ bool post_office::deliver(std::size_t worker, function_ref<bool()> meet_again) {
     if (!meet_again()) return false;
     take_replies(worker);
   }
-  for (std::size_t sender = 0; sender < branches_.size(); ++sender) {
-    lane_of(sender, set, worker).for_each([this](const parcel& header, const std::byte* payload) {
-      if (header.to.kind == parcel::purpose::get) return;
-      if (endpoint* const end = find(header.to)) end->receive(header, payload);
-    });
-  }
+  for_each_arrival(worker, set, [this](const parcel& header, const std::byte* payload) {
+    if (header.to.kind == parcel::purpose::get) return;
+    if (endpoint* const end = find(header.to)) end->receive(header, payload);
+  });
   // Everyone read the other set before coming to this meeting.
   own.outgoing = &lane_of(worker, 1 - set, 0);
-  for (lane& each : std::span(own.outgoing, branches_.size())) each.clear();
+  for (lane& each : outgoing_of(worker)) each.clear();
   return true;
 }
 

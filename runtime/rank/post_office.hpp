@@ -4,12 +4,16 @@
 // others, and reads the lanes towards itself in worker order, which is sender order. Odd and even
 // supersteps use different lanes, so a quick worker can send again while a slow one is still
 // reading. If anyone asked for a get, the workers first answer those and meet once more.
+//
+// Each other process is one more destination. During a meeting, the workers' lanes towards it are
+// joined and sent as one stream, from which its workers pick their own ranks' parcels.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,13 +22,16 @@
 #include <lockstep/detail/membership.hpp>
 
 #include "rank/roll_call.hpp"
+#include "transport/gateway.hpp"
 
 namespace lockstep::detail {
 
 class post_office {
  public:
-  post_office(roll_call& ranks, std::size_t workers);
+  /// `gate` is null in a run of one process.
+  post_office(roll_call& ranks, std::size_t workers, gateway* gate);
 
+  /// For a rank of another process, it is some number beyond the workers'.
   std::size_t worker_of(std::size_t rank) const noexcept { return worker_of_[rank]; }
 
   /// For a rank.
@@ -41,6 +48,11 @@ class post_office {
   /// after. It returns false if `meet_again` does.
   void seal(std::size_t worker);
   bool deliver(std::size_t worker, function_ref<bool()> meet_again);
+
+  /// For one thread, while all the workers are at one of those two meetings. Throws what the
+  /// gateway throws.
+  enum class round : std::uint8_t { parcels, replies };
+  void exchange(round carried, std::uint64_t signature, lookout& watch);
 
   /// After `deliver`: the payloads that the worker's ranks sent and received.
   traffic last_traffic(std::size_t worker) noexcept;
@@ -88,8 +100,16 @@ class post_office {
   };
 
   lane& lane_of(std::size_t from, std::size_t set, std::size_t to) noexcept {
-    return branches_[from].lanes[set * branches_.size() + to];
+    return branches_[from].lanes[set * destinations_ + to];
   }
+  std::span<lane> outgoing_of(std::size_t worker) noexcept {
+    return {branches_[worker].outgoing, destinations_};
+  }
+  holdings& held_by(std::size_t rank) noexcept { return holdings_[rank - first_rank_]; }
+  const holdings& held_by(std::size_t rank) const noexcept { return holdings_[rank - first_rank_]; }
+
+  template <class Visit>
+  void for_each_arrival(std::size_t worker, std::size_t set, const Visit& visit);
   endpoint* find(const parcel::address& to) const noexcept;
   endpoint* taker_of(std::size_t rank, const parcel& header,
                      const std::byte* payload) const noexcept;
@@ -98,9 +118,17 @@ class post_office {
   void take_replies(std::size_t worker);
 
   roll_call& ranks_;
+  gateway* gate_;
+  std::size_t first_rank_;
+  std::size_t destinations_;  // the workers, and then any processes
   std::vector<std::uint32_t> worker_of_;
   std::vector<holdings> holdings_;
   std::vector<branch> branches_;
+  // By process.
+  std::vector<byte_buffer> joined_;
+  std::vector<std::span<const std::byte>> departures_;
+  std::vector<byte_buffer> arrivals_;
+  std::vector<byte_buffer> arrived_replies_;
   // For odd and even deliveries, one more than the number of the latest that had a get.
   alignas(line_pair) std::array<std::atomic<std::uint64_t>, 2> gets_due_ = {};
 };

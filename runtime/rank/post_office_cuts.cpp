@@ -9,7 +9,7 @@ namespace lockstep::detail {
 
 std::string post_office::describe_holdings(std::size_t rank) const {
   std::string text;
-  for (const endpoint* const end : holdings_[rank].ends) {
+  for (const endpoint* const end : held_by(rank).ends) {
     text += (text.empty() ? "#" : ", #") + std::to_string(end->channel_) + " ";
     text += end->kind_.verb;
     if (end->extent_ > 0) text += " of " + std::to_string(end->extent_);
@@ -23,7 +23,7 @@ bool post_office::has_gets(std::size_t rank) const noexcept {
 }
 
 void post_office::for_each_held(std::size_t rank, parcel_visitor visit) const {
-  for (const endpoint* const end : holdings_[rank].ends) {
+  for (const endpoint* const end : held_by(rank).ends) {
     end->show_contents([&](std::size_t sender, std::span<const std::byte> bytes) {
       const parcel::address to{static_cast<std::uint32_t>(sender), end->id_, end->channel_};
       visit({to, 0, bytes.size()}, bytes.data());
@@ -35,7 +35,7 @@ void post_office::for_each_held(std::size_t rank, parcel_visitor visit) const {
 // another's.
 void post_office::for_each_unsent(std::size_t worker, parcel_visitor visit) {
   if (branches_[worker].lanes.empty()) return;
-  for (lane& each : std::span(branches_[worker].outgoing, branches_.size())) {
+  for (lane& each : outgoing_of(worker)) {
     each.close_last();
     each.for_each([&](const parcel& header, const std::byte* payload) {
       if (find({.recipient = header.to.sender, .channel = header.to.channel}) != nullptr) {
@@ -47,13 +47,13 @@ void post_office::for_each_unsent(std::size_t worker, parcel_visitor visit) {
 
 void post_office::forget_unsent(std::size_t worker) noexcept {
   if (branches_[worker].lanes.empty()) return;
-  for (lane& each : std::span(branches_[worker].outgoing, branches_.size())) each.clear();
+  for (lane& each : outgoing_of(worker)) each.clear();
 }
 
 endpoint* post_office::taker_of(std::size_t rank, const parcel& header,
                                 const std::byte* payload) const noexcept {
   const auto [sender, recipient, channel, kind] = header.to;
-  if (std::max(sender, recipient) >= holdings_.size()) return nullptr;
+  if (std::max(sender, recipient) >= worker_of_.size()) return nullptr;
   if (kind != parcel::purpose::mail && kind != parcel::purpose::put) return nullptr;
   endpoint* const end = find({.recipient = static_cast<std::uint32_t>(rank), .channel = channel});
   return end != nullptr && end->can_receive(header, payload) ? end : nullptr;

@@ -25,17 +25,18 @@ std::uint64_t total_of(const ledgers& all) noexcept {
   return total;
 }
 
-// For each rank, the ledger in which it waits for one of `suspects`, or null.
-std::vector<const ledger*> waits_for(const ledgers& all, const std::vector<bool>& suspects) {
+// For each of the `own` ranks, the ledger in which it waits for one of `suspects`, or null.
+std::vector<const ledger*> waits_for(const ledgers& all, range own,
+                                     const std::vector<bool>& suspects) {
   std::vector<const ledger*> waits_in(suspects.size());
   for (const auto& calls : all) {
     const std::span<const std::size_t> ranks = calls->ids_in_run();
     std::uint64_t fewest = UINT64_MAX;
     for (const std::size_t id : range(0, ranks.size())) {
-      if (suspects[ranks[id]]) fewest = std::min(fewest, (*calls)[id].calls());
+      if (suspects[ranks[id] - own.start()]) fewest = std::min(fewest, (*calls)[id].calls());
     }
     for (const std::size_t id : range(0, ranks.size())) {
-      if (calls->needed_by(id) > fewest) waits_in[ranks[id]] = calls.get();
+      if (calls->needed_by(id) > fewest) waits_in[ranks[id] - own.start()] = calls.get();
     }
   }
   return waits_in;
@@ -43,16 +44,23 @@ std::vector<const ledger*> waits_for(const ledgers& all, const std::vector<bool>
 
 }  // namespace
 
-roll_call::roll_call(const pool& host, std::size_t ranks, std::size_t workers)
+roll_call::roll_call(const pool& host, std::size_t total, range own, std::size_t workers)
     : host_(host),
+      own_(own),
       world_(std::make_shared<ledger>(
-          std::vector<std::size_t>(range::iterator(0), range::iterator(ranks)),
+          std::vector<std::size_t>(range::iterator(0), range::iterator(total)), own,
           ledger::series::blocking)),
-      fates_(ranks),
+      fates_(own.size()),
       workers_(workers) {}
 
-std::shared_ptr<ledger> roll_call::open_ledger(std::vector<std::size_t> ids, ledger::series calls) {
-  auto opened = std::make_shared<ledger>(std::move(ids), calls);
+range roll_call::ranks_on(std::size_t worker) const noexcept {
+  const range part = even_part(own_.size(), workers_.size(), worker);
+  return {own_.start() + part.start(), own_.start() + part.stop()};
+}
+
+std::shared_ptr<ledger> roll_call::open_ledger(std::vector<std::size_t> members, range own,
+                                               ledger::series calls) {
+  auto opened = std::make_shared<ledger>(std::move(members), own, calls);
   const std::lock_guard lock(mutex_);
   add_and_prune(opened_, opened, [](const auto& each) { return each.expired(); });
   return opened;
@@ -69,19 +77,20 @@ roll_call::ledgers roll_call::live_ledgers() const {
 
 std::uint64_t roll_call::latest_superstep() const noexcept {
   std::uint64_t latest = 0;
-  for (const std::size_t id : range(0, size()))
+  for (const std::size_t id : range(0, own_.size()))
     latest = std::max(latest, (*world_)[id].superstep());
   return latest;
 }
 
 std::string roll_call::describe_group(const ledger& calls) const {
-  if (&calls == world_.get() || (calls.is_asynchronous() && calls.size() == size())) return {};
-  return " in the group of " + name_indexes("rank", calls.ids_in_run());
+  if (&calls == world_.get() || (calls.is_asynchronous() && calls.members().size() == total()))
+    return {};
+  return " in the group of " + name_indexes("rank", calls.members());
 }
 
 std::string roll_call::describe_place(const ledger& calls, std::size_t witness) const {
   return describe_group(calls) + " in superstep " +
-         std::to_string((*world_)[calls.ids_in_run()[witness]].superstep());
+         std::to_string((*world_)[calls.ids_in_run()[witness] - own_.start()].superstep());
 }
 
 std::string roll_call::describe_waits(const ledgers& all,
@@ -90,7 +99,7 @@ std::string roll_call::describe_waits(const ledgers& all,
   std::string text;
   for (const auto& calls : all) {
     const std::string waiters = calls->list([&](std::size_t id) -> std::string {
-      if (waits_in[calls->ids_in_run()[id]] != calls.get()) return {};
+      if (waits_in[calls->ids_in_run()[id] - own_.start()] != calls.get()) return {};
       std::string deed = describe((*calls)[id]);
       if (!calls->is_asynchronous()) return deed;
       return "waited for asynchronous call " + std::to_string(calls->needed_by(id)) +
@@ -107,12 +116,12 @@ std::string roll_call::describe_waits(const ledgers& all,
 std::optional<std::string> roll_call::find_deadlock() const {
   const ledgers all = live_ledgers();
   const std::uint64_t before = total_of(all);
-  std::vector<bool> suspects(size(), true);
+  std::vector<bool> suspects(own_.size(), true);
   std::vector<const ledger*> waits_in;
   for (bool has_shrunk = true; has_shrunk;) {
-    waits_in = waits_for(all, suspects);
+    waits_in = waits_for(all, own_, suspects);
     has_shrunk = false;
-    for (const std::size_t id : range(0, size())) {
+    for (const std::size_t id : range(0, own_.size())) {
       if (suspects[id] && waits_in[id] == nullptr) {
         suspects[id] = false;
         has_shrunk = true;
@@ -128,51 +137,79 @@ std::uint64_t roll_call::progress() const noexcept {
   constexpr auto relaxed = std::memory_order_relaxed;
   std::uint64_t total = host_.beats() + total_of(live_ledgers()) + others_.switches.load(relaxed);
   for (const fate& each : fates_) total += each.has_ended ? 1 : 0;
-  for (const fiber_activity& each : workers_) total += each.switches.load(relaxed);
+  for (const fiber_activity& each : workers_) {
+    total += each.switches.load(relaxed) - each.naps.load(relaxed);
+  }
   return total;
+}
+
+// Ranks that cannot run, because another fiber holds their worker, are not to blame.
+std::string roll_call::blame_workers(const std::vector<bool>& is_behind,
+                                     const std::vector<bool>& is_at_gateway,
+                                     std::vector<std::size_t>& missing) const {
+  std::string culprits;
+  for (std::size_t worker = 0; worker < workers_.size(); ++worker) {
+    const range ranks = ranks_on(worker);
+    const std::size_t running = workers_[worker].label.load(std::memory_order_relaxed);
+    const bool is_rank = running < total();
+    if (running == fiber_activity::idle ||
+        (is_rank && (ranks.size() == 1 || is_at_gateway[running - own_.start()]))) {
+      std::ranges::copy_if(ranks, std::back_inserter(missing),
+                           [&](std::size_t id) { return is_behind[id - own_.start()]; });
+      continue;
+    }
+    if (is_rank) missing.push_back(running);
+    culprits += std::string(is_rank ? "; rank " : "; a member spawned by rank ") +
+                std::to_string(running % total()) + " is holding up the other fibers of worker " +
+                std::to_string(worker);
+  }
+  return culprits;
 }
 
 std::optional<stall> roll_call::diagnose() const {
   const ledgers all = live_ledgers();
-  const std::vector<const ledger*> waits_in = waits_for(all, std::vector<bool>(size(), true));
+  std::vector<const ledger*> waits_in = waits_for(all, own_, std::vector<bool>(own_.size(), true));
+  std::vector<bool> is_at_gateway(own_.size());
+  stall found;
+  std::string elsewhere;
+  for (const auto& calls : all) {
+    const ledger::absence absent = calls->absent();
+    if (absent.call == 0) continue;
+    for (const std::size_t id : range(0, calls->size())) {
+      if (calls->needed_by(id) < absent.call) continue;
+      const std::size_t at = calls->ids_in_run()[id] - own_.start();
+      waits_in[at] = calls.get();
+      is_at_gateway[at] = !calls->is_asynchronous();
+    }
+    found.missing.insert(found.missing.end(), absent.ranks.begin(), absent.ranks.end());
+    elsewhere += "; waiting for " + absent.processes;
+  }
+
   const bool is_ending =
       std::ranges::any_of(fates_, [](const fate& each) { return each.has_ended.load(); });
   const std::string waits = is_ending ? "" : describe_waits(all, waits_in);
-  const auto is_behind = [&](std::size_t id) {
-    return is_ending ? !fates_[id].has_ended : !waits.empty() && waits_in[id] == nullptr;
-  };
-
-  // Ranks that cannot run, because another fiber holds their worker, are not to blame.
-  stall found;
-  std::string culprits;
-  for (std::size_t worker = 0; worker < workers_.size(); ++worker) {
-    const range own = even_part(size(), workers_.size(), worker);
-    const std::size_t running = workers_[worker].label.load(std::memory_order_relaxed);
-    if (running == fiber_activity::idle || (running < size() && own.size() == 1)) {
-      std::ranges::copy_if(own, std::back_inserter(found.missing), is_behind);
-      continue;
-    }
-    if (running < size()) found.missing.push_back(running);
-    culprits += std::string(running < size() ? "; rank " : "; a member spawned by rank ") +
-                std::to_string(running % size()) + " is holding up the other fibers of worker " +
-                std::to_string(worker);
-  }
+  std::vector<bool> is_behind(own_.size());
   std::vector<std::size_t> parents;
-  std::ranges::copy_if(range(0, size()), std::back_inserter(parents),
-                       [&](std::size_t id) { return fates_[id].live_members > 0; });
+  for (const std::size_t at : range(0, own_.size())) {
+    is_behind[at] = is_ending ? !fates_[at].has_ended : !waits.empty() && waits_in[at] == nullptr;
+    if (fates_[at].live_members > 0) parents.push_back(own_.start() + at);
+  }
+  std::string culprits = blame_workers(is_behind, is_at_gateway, found.missing);
   if (found.missing.empty() && culprits.empty() && !is_ending) {
-    std::ranges::copy(range(0, size()), std::back_inserter(found.missing));
+    std::ranges::copy(own_, std::back_inserter(found.missing));
   }
   if (culprits.empty() && !parents.empty()) {
     culprits = "; a member spawned by " + name_indexes("rank", parents) + " had not ended";
   }
+  std::ranges::sort(found.missing);
+  found.missing.erase(std::unique(found.missing.begin(), found.missing.end()), found.missing.end());
 
   found.message = "in superstep " + std::to_string(latest_superstep());
   if (!found.missing.empty()) {
     found.message += ", " + name_indexes("rank", found.missing) +
                      (is_ending ? " had not ended" : " had not arrived");
   }
-  found.message += culprits + (waits.empty() ? "" : "; " + waits);
+  found.message += culprits + elsewhere + (waits.empty() ? "" : "; " + waits);
   return found;
 }
 

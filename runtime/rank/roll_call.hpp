@@ -16,23 +16,28 @@
 
 namespace lockstep::detail {
 
-/// Every ledger of a run, and what they tell of ranks that are stuck or deadlocked.
+/// Every ledger of a run, and what they tell of ranks that are stuck or deadlocked. Ranks go by
+/// their ids in the whole run.
 class roll_call final : public watchdog::subject {
  public:
-  roll_call(const pool& host, std::size_t ranks, std::size_t workers);
+  roll_call(const pool& host, std::size_t total, range own, std::size_t workers);
 
-  std::size_t size() const noexcept { return fates_.size(); }
+  std::size_t total() const noexcept { return world_->members().size(); }
+  /// This process's ranks, and one worker's.
+  range own() const noexcept { return own_; }
+  range ranks_on(std::size_t worker) const noexcept;
 
   /// The ledger of the group of all ranks.
   const std::shared_ptr<ledger>& world() const noexcept { return world_; }
-  rank_record& operator[](std::size_t id) noexcept { return (*world_)[id]; }
+  rank_record& operator[](std::size_t id) noexcept { return (*world_)[id - own_.start()]; }
 
   /// Another ledger, which is watched for as long as it lives.
-  std::shared_ptr<ledger> open_ledger(std::vector<std::size_t> ids, ledger::series calls);
+  std::shared_ptr<ledger> open_ledger(std::vector<std::size_t> members, range own,
+                                      ledger::series calls);
 
   /// A rank's fiber is labelled with its id.
   fiber_activity& activity(std::size_t worker) noexcept { return workers_[worker]; }
-  std::size_t label_of_member(std::size_t parent) const noexcept { return size() + parent; }
+  std::size_t label_of_member(std::size_t parent) const noexcept { return total() + parent; }
 
   /// Shared by the threads that have no ranks.
   fiber_activity& other_activity() noexcept { return others_; }
@@ -43,7 +48,7 @@ class roll_call final : public watchdog::subject {
     bool was_unwinding = false;              ///< In a call that failed.
     std::atomic<std::uint32_t> live_members = 0;
   };
-  fate& fate_of(std::size_t id) noexcept { return fates_[id]; }
+  fate& fate_of(std::size_t id) noexcept { return fates_[id - own_.start()]; }
 
   /// " in superstep 3", with the group unless it is that of all ranks.
   std::string describe_place(const ledger& calls, std::size_t witness) const;
@@ -62,9 +67,13 @@ class roll_call final : public watchdog::subject {
   ledgers live_ledgers() const;
   std::string describe_group(const ledger& calls) const;
   std::string describe_waits(const ledgers& all, const std::vector<const ledger*>& waits_in) const;
+  std::string blame_workers(const std::vector<bool>& is_behind,
+                            const std::vector<bool>& is_at_gateway,
+                            std::vector<std::size_t>& missing) const;
   std::uint64_t latest_superstep() const noexcept;
 
   const pool& host_;
+  range own_;
   std::shared_ptr<ledger> world_;
   std::vector<fate> fates_;
   std::vector<worker_entry> workers_;

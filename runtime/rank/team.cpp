@@ -9,6 +9,7 @@
 
 #include "collective/algorithms.hpp"
 #include "rank/add_and_prune.hpp"
+#include "rank/async_queue.hpp"
 #include "rank/cohort.hpp"
 #include "trace/crossing.hpp"
 
@@ -41,82 +42,102 @@ class probed_run final : public watchdog::subject {
 }  // namespace
 
 // The stacks come first, so that an absurd number of ranks is refused before anything is allocated.
-team::team(pool& workers, std::size_t ranks, const run_options& options)
+team::team(pool& workers, const deal& dealt, const run_options& options)
     : workers_(workers),
+      dealt_(dealt),
       options_(resolve(options.collectives)),
       has_progress_worker_(options_.progress_worker && workers.size() > 1),
-      crews_(std::min(ranks, workers.size() - (has_progress_worker_ ? 1 : 0))),
+      crews_(std::min(dealt.own.size(), workers.size() - (has_progress_worker_ ? 1 : 0))),
       stack_size_(options.stack_size),
-      stacks_(ranks > crews_ ? workers.stacks().take(ranks, stack_size_) : std::vector<stack>()),
-      ranks_(workers, ranks, crews_),
-      post_(ranks_, crews_) {
+      stacks_(dealt.own.size() > crews_ ? workers.stacks().take(dealt.own.size(), stack_size_)
+                                        : std::vector<stack>()),
+      ranks_(workers, dealt.total, dealt.own, crews_),
+      post_(ranks_, crews_, dealt.gate.get()) {
   while (stations_.size() < crews_ + (has_progress_worker_ ? 1 : 0)) stations_.emplace_back(*this);
-  world_ = std::make_shared<cohort>(*this, ranks_.world());
+  world_ = std::make_shared<cohort>(*this, ranks_.world(), dealt.gate);
   groups_.push_back(world_);
 }
 
 // A group that is still held refers to this team, so its calls must be refused from now on.
 team::~team() {
+  for (const auto& each : queues_) each->dismiss_courier();
   for (const auto& each : groups_) {
-    if (const std::shared_ptr<cohort> group = each.lock()) {
-      for (const std::size_t id : range(0, group->calls->size())) (*group->calls)[id].close();
-      group->close_trace();
-    }
+    if (const std::shared_ptr<cohort> group = each.lock()) group->close();
   }
 }
 
-std::shared_ptr<cohort> team::found_group(std::vector<std::size_t> ids) {
-  auto group =
-      std::make_shared<cohort>(*this, ranks_.open_ledger(std::move(ids), ledger::series::blocking));
+std::shared_ptr<cohort> team::found_group(std::vector<std::size_t> members, range own,
+                                          std::shared_ptr<gateway> gate) {
+  auto group = std::make_shared<cohort>(
+      *this, ranks_.open_ledger(std::move(members), own, ledger::series::blocking),
+      std::move(gate));
   const std::lock_guard lock(groups_mutex_);
   add_and_prune(groups_, group, [](const auto& each) { return each.expired(); });
   return group;
 }
 
-void team::run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
+void team::keep_open(std::shared_ptr<gateway> gate) noexcept {
+  const std::lock_guard lock(kept_mutex_);
+  kept_open_[next_kept_++ % kept_open_.size()].swap(gate);
+}
+
+void team::enrol(const std::shared_ptr<async_queue>& queue) {
+  const std::lock_guard lock(queues_mutex_);
+  std::erase_if(queues_, [](const auto& each) { return each.use_count() == 1; });
+  queues_.push_back(queue);
+}
+
+void team::run(pool& workers, std::optional<std::size_t> ranks, function_ref<void(rank&)> body,
                const run_options& options) {
-  if (ranks == 0 || ranks > INT32_MAX) {
-    throw error("cannot run " + std::to_string(static_cast<std::ptrdiff_t>(ranks)) + " ranks");
-  }
-  stack_pool::check_size(options.stack_size);
   workers.call(pool::length::long_lasting, [&](pool::access access) {
     if (access != pool::access::outermost) {
       throw error(
           "ranks need all of a runtime's workers, so they cannot start inside a task or rank while "
           "that runtime is busy; start them from outside, or use for_each");
     }
-    team players(workers, ranks, options);
-    const std::stop_callback on_stop(options.stop, [&] {
-      const cancelled cause("the run was cancelled");
-      players.fail(std::make_exception_ptr(cause), cause.what());
-    });
-    const probed_run watched(players.ranks_, options.probe);
-    const watchdog::watch watch(workers.dog(), watched);
-    workers.on_every_worker([&](std::size_t worker) {
-      if (worker < players.crews_) return players.work(worker, body);
-      if (players.has_progress_worker_ && worker + 1 == workers.size()) players.serve();
-    });
-    players.outsiders_.clear();
-    players.root_cause_.rethrow();
-    players.alarm_.failure().rethrow();
+    const std::size_t spare = options.collectives.progress_worker && workers.size() > 1 ? 1 : 0;
+    const deal dealt = deal_ranks(ranks, workers.size() - spare, options.across);
+    try {
+      stack_pool::check_size(options.stack_size);
+      if (dealt.shares_trace_path) tracing::set_path_apart(dealt.gate->id());
+      team(workers, dealt, options).play_out(body, options);
+    } catch (const std::exception& cause) {
+      // A run that has started has told the others already.
+      if (dealt.gate) dealt.gate->wire().fail(dealt.name() + " could not start: " + cause.what());
+      throw;
+    }
   });
+}
+
+void team::play_out(function_ref<void(rank&)> body, const run_options& options) {
+  const std::stop_callback on_stop(options.stop, [this] { cancel(); });
+  const probed_run watched(ranks_, options.probe);
+  const watchdog::watch watch(workers_.dog(), watched);
+  workers_.on_every_worker([&](std::size_t worker) {
+    if (worker < crews_) return work(worker, body);
+    if (has_progress_worker_ && worker + 1 == workers_.size()) serve();
+  });
+  outsiders_.clear();
+  root_cause_.rethrow();
+  alarm_.failure().rethrow();
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the wait in `finish` is not one that unwinds
 void team::work(std::size_t worker, function_ref<void(rank&)> body) noexcept {
-  const range own = even_part(ranks_.size(), crews_, worker);
-  const scoped_value ranks_in_run(tracing::ranks_in_run, ranks_.size());
+  const range own = ranks_.ranks_on(worker);
+  const scoped_value ranks_in_run(tracing::ranks_in_run, ranks_.total());
   std::optional<fiber_scheduler> fibers;
   try {
     fiber_scheduler& scheduler =
         fibers.emplace(alarm_, workers_.stacks(), workers_.crowd(), ranks_.activity(worker));
     stations_[worker].open(scheduler);
     if (stacks_.empty()) {
-      scheduler.label_current(worker);
-      play(worker, body);
+      scheduler.label_current(own.start());
+      play(own.start(), body);
     } else {
       for (const std::size_t id : own) {
-        scheduler.launch(id, std::move(stacks_[id]), [this, id, body] { play(id, body); });
+        scheduler.launch(id, std::move(stacks_[id - dealt_.own.start()]),
+                         [this, id, body] { play(id, body); });
       }
     }
   } catch (...) {
@@ -137,14 +158,14 @@ void team::serve() noexcept {
     stations_.back().stay_alert();
     alarm_.asleep().sleep_regardless([this] { return crews_done_ == crews_; }, never);
   } catch (...) {
-    fail_by_exception(0);
+    fail_by_exception(dealt_.own.start());
   }
 }
 
 void team::play(std::size_t id, function_ref<void(rank&)> body) noexcept {
   roll_call::fate& fate = ranks_.fate_of(id);
   try {
-    rank self(membership(world_, id));
+    rank self(membership(world_, id - dealt_.own.start()));
     if (!alarm_.has_rung()) body(self);
     fate.has_returned = true;
     self.place().meet(return_call, call_site());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <deque>
@@ -8,6 +9,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -16,6 +18,7 @@
 #include <lockstep/rank.hpp>
 #include <lockstep/run_options.hpp>
 
+#include "rank/deal.hpp"
 #include "rank/post_office.hpp"
 #include "rank/roll_call.hpp"
 #include "rank/station.hpp"
@@ -27,15 +30,17 @@ namespace lockstep::detail {
 /// Throws the `error` for a call on behalf of a rank from anywhere but its own body.
 [[noreturn]] void refuse_caller(std::size_t rank);
 
-/// The ranks of one `runtime::run`, and what happens when one fails.
+/// The ranks of one `runtime::run` in this process, and what happens when one fails.
 class team {
  public:
-  /// Runs `body` as `ranks` ranks, and throws the first failure.
-  static void run(pool& workers, std::size_t ranks, function_ref<void(rank&)> body,
+  /// Runs `body` as `ranks` ranks, or as one for each worker, and throws the first failure.
+  static void run(pool& workers, std::optional<std::size_t> ranks, function_ref<void(rank&)> body,
                   const run_options& options);
 
   static membership& place_of(rank& self) noexcept { return self.place(); }
 
+  pool& host() noexcept { return workers_; }
+  const deal& dealt() const noexcept { return dealt_; }
   const layout& places() const noexcept { return workers_.places(); }
   crowding crowd() const noexcept { return workers_.crowd(); }
   std::uint32_t runtime_number() const noexcept { return workers_.number_in_traces(); }
@@ -52,7 +57,17 @@ class team {
     return has_progress_worker_ ? &stations_.back() : nullptr;
   }
 
-  std::shared_ptr<cohort> found_group(std::vector<std::size_t> ids);
+  /// The arguments are a ledger's and a cohort's.
+  std::shared_ptr<cohort> found_group(std::vector<std::size_t> members, range own,
+                                      std::shared_ptr<gateway> gate);
+
+  /// Keeps a group's gateway open for a while longer.
+  void keep_open(std::shared_ptr<gateway> gate) noexcept;
+
+  /// Holds a queue that has a courier, which so never has to end itself. A courier counts itself in
+  /// `couriers_at_work` as a worker raises its flag in `station::reach_out`.
+  void enrol(const std::shared_ptr<async_queue>& queue);
+  std::atomic<std::size_t>& couriers_at_work() noexcept { return couriers_at_work_; }
 
   /// Starts `body`, which must not throw, beside a rank.
   void spawn_fiber(std::size_t parent, std::function<void()> body);
@@ -60,6 +75,8 @@ class team {
 
   /// In a catch block.
   void fail_by_exception(std::size_t rank);
+  /// For what a gateway threw, which names the culprit already.
+  void fail_by_hearsay(const error& heard);
   void fail_by_disagreement(const ledger& calls, std::size_t witness,
                             function_ref<std::string(std::size_t id)> deed_of);
   void look_for_deadlock() noexcept;
@@ -77,17 +94,20 @@ class team {
     std::jthread thread;
   };
 
-  team(pool& workers, std::size_t ranks, const run_options& options);
+  team(pool& workers, const deal& dealt, const run_options& options);
   ~team();
+  void play_out(function_ref<void(rank&)> body, const run_options& options);
   void work(std::size_t worker, function_ref<void(rank&)> body) noexcept;
   void serve() noexcept;
   void play(std::size_t id, function_ref<void(rank&)> body) noexcept;
   std::function<void()> counted(std::size_t parent, std::function<void()> body);
 
   void fail(std::exception_ptr cause, std::string summary) noexcept;
+  void cancel() noexcept;
   void fail_by_mismatch(const std::string& summary);
 
   pool& workers_;
+  const deal& dealt_;
   collective_options options_;
   bool has_progress_worker_;
   std::size_t crews_;
@@ -95,6 +115,7 @@ class team {
   std::vector<stack> stacks_;  // by rank, if they are fibers
   std::shared_ptr<const void> lifetime_ = std::make_shared<char>();
   alarm alarm_;
+  std::mutex failure_mutex_;
   // A mismatch may only be a symptom: a rank threw, and one of its destructors made the odd call.
   first_failure root_cause_;
   std::atomic<bool> is_mismatch_ = false;
@@ -105,8 +126,14 @@ class team {
 
   alignas(line_pair) std::atomic<std::size_t> crews_done_ = 0;
   std::atomic<deadline> next_look_ = deadline();
+  std::atomic<std::size_t> couriers_at_work_ = 0;
   std::mutex groups_mutex_;
   std::vector<std::weak_ptr<cohort>> groups_;
+  std::mutex queues_mutex_;
+  std::vector<std::shared_ptr<async_queue>> queues_;
+  std::mutex kept_mutex_;
+  std::array<std::shared_ptr<gateway>, 16> kept_open_;  // the latest, in a ring
+  std::size_t next_kept_ = 0;
   std::mutex outsiders_mutex_;
   std::list<outsider> outsiders_;
 };

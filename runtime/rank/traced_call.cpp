@@ -39,13 +39,13 @@ traffic traffic_of(pattern shape, bool is_root, std::size_t in, std::size_t out)
 std::uint32_t cohort::trace_id() noexcept {
   return traced_.id([this] {
     const bool is_world = is_whole_run(*this);
-    const std::size_t size = calls->size();
-    tracing::description about{
-        .kind = tracing::series_kind::ranks,
-        .name = is_world ? std::to_string(size) + (size == 1 ? " rank" : " ranks")
-                         : "group of " + name_indexes("rank", calls->ids_in_run()),
-        .runtime = players.runtime_number(),
-        .is_nested = !is_world};
+    const std::size_t size = calls->members().size();
+    tracing::description about{.kind = tracing::series_kind::ranks,
+                               .name = is_world
+                                           ? std::to_string(size) + (size == 1 ? " rank" : " ranks")
+                                           : "group of " + name_indexes("rank", calls->members()),
+                               .runtime = players.runtime_number(),
+                               .is_nested = !is_world};
     for (const std::size_t worker : place.seats.workers()) {
       about.parties.push_back(tracing::worker_party(worker));
     }
@@ -80,6 +80,18 @@ void membership::trace_departure() noexcept {
   if (sums.call == traced_.number && !traced_.is_abandoned) {
     sums.call = crew::tally::no_call;
     if (is_whole_run(*cohort_)) tracing::member_time::take();  // they ran while it waited
+    if (sums.latecomer_arrival != 0) {
+      tracing::emit_in_haste({
+          .what = tracing::record::deed::arrival,
+          .source = cohort_->trace_id(),
+          .step = static_cast<std::uint32_t>(traced_.number),
+          .label = tracing::intern(name_of_call(traced_.call->verb)),
+          .who = {tracing::party::role::process, static_cast<std::uint32_t>(sums.latecomer)},
+          .superstep = traced_.superstep,
+          .start = sums.latecomer_arrival,
+          .stop = sums.latecomer_arrival,
+      });
+    }
     const bool took_long = tracing::emit({
         .source = cohort_->trace_id(),
         .step = static_cast<std::uint32_t>(traced_.number),

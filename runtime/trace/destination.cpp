@@ -11,6 +11,13 @@
 #include <lockstep/error.hpp>
 
 namespace lockstep::detail::tracing {
+namespace {
+
+std::filesystem::path with_infix(std::filesystem::path file, const std::string& infix) {
+  return file.replace_extension(infix + file.extension().string());
+}
+
+}  // namespace
 
 std::unique_ptr<destination> destination::exactly(const std::filesystem::path& file) {
   auto made = std::make_unique<destination>(file, "choose another file");
@@ -24,18 +31,28 @@ std::unique_ptr<destination> destination::from_environment(std::string setting) 
   for (std::size_t at = 0; (at = setting.find("%p", at)) != std::string::npos;) {
     setting.replace(at, 2, process);
   }
-  auto made = std::make_unique<destination>(setting, advice);
+  return unclaimed(setting, advice);
+}
+
+std::unique_ptr<destination> destination::for_process(std::size_t id) const {
+  return unclaimed(with_infix(wish_, "process" + std::to_string(id)), advice_);
+}
+
+std::unique_ptr<destination> destination::unclaimed(const std::filesystem::path& file,
+                                                    const char* advice) {
+  auto made = std::make_unique<destination>(file, advice);
   if (made->claim()) return made;
-  std::filesystem::path own = made->path_;
-  own.replace_extension(process + own.extension().string());
-  return std::make_unique<destination>(own, advice);
+  auto own =
+      std::make_unique<destination>(with_infix(made->path_, std::to_string(getpid())), advice);
+  own->wish_ = made->wish_;
+  return own;
 }
 
 destination::destination(const std::filesystem::path& file, const char* advice)
     : path_(file), advice_(advice) {
   if (file.empty()) throw error("a trace needs the name of a file");
   try {
-    path_ = std::filesystem::absolute(file);
+    path_ = wish_ = std::filesystem::absolute(file);
     if (struct stat old = {}; stat(path_.c_str(), &old) == 0) {
       if (!S_ISREG(old.st_mode)) refuse("it is not a regular file");
       if (access(path_.c_str(), W_OK) != 0) refuse(std::generic_category().message(errno));

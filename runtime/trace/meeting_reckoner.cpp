@@ -92,9 +92,14 @@ class meeting_sums final : public reckoner {
     return *found;
   }
 
+  // Only its arrival is known, and only in the steps in which it was waited for.
+  static bool is_elsewhere(const record& made) noexcept {
+    return made.who.kind == party::role::process;
+  }
+
   // One that is absent is on no known thread.
   lane& lane_for(const record& made) {
-    if (made.what == deed::absence) return lanes_.emplace_back();
+    if (made.what == deed::absence || is_elsewhere(made)) return lanes_.emplace_back();
     if (made.thread >= lane_of_thread_.size()) lane_of_thread_.resize(made.thread + 1U);
     std::size_t& index = lane_of_thread_[made.thread];
     if (index >= lanes_.size() || lanes_[index].thread != made.thread) {
@@ -113,7 +118,8 @@ class meeting_sums final : public reckoner {
   void take_arrival(const record& made, step_figures& figures) {
     runner& own = runner_for(made.who);
     // A thread that skipped a phase of a fixed barrier was not taking part meanwhile.
-    if (!own.left || (sums_.about.kind == series_kind::barrier && own.step < settled_)) {
+    if (!own.left || is_elsewhere(made) ||
+        (sums_.about.kind == series_kind::barrier && own.step < settled_)) {
       own.left = own.free_since = ended_.value_or(opened_);
       own.reading.reset();
     }
@@ -122,7 +128,7 @@ class meeting_sums final : public reckoner {
     const bool is_absent = made.what == deed::absence;
     ticks compute = made.start - start;
     if (sums_.about.kind == series_kind::ranks) {
-      compute = std::clamp<ticks>(made.compute, 0, compute);
+      if (!is_elsewhere(made)) compute = std::clamp<ticks>(made.compute, 0, compute);
     } else if (own.reading && own.thread == made.thread && !is_absent) {
       compute = std::clamp<ticks>(made.compute - *own.reading, 0, made.start - free_since);
     }

@@ -13,7 +13,7 @@ inline constexpr std::uint32_t none = UINT32_MAX;
 
 /// Who a record is about.
 struct party {
-  enum class role : std::uint8_t { worker, device, index, rank, thread, member, others };
+  enum class role : std::uint8_t { worker, device, index, rank, thread, member, others, process };
 
   role kind = role::worker;
   std::uint32_t number = 0;  ///< From `intern`, for a device or a member.

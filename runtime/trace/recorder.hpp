@@ -28,6 +28,11 @@ std::uint64_t start(const std::filesystem::path& file, const trace_options& opti
 void finish(std::uint64_t serial);
 void finish_or_complain(std::uint64_t serial) noexcept;
 
+/// Equal in processes that asked to trace to the same path, and zero with no trace.
+std::uint64_t hash_of_path();
+/// Moves the trace to a path with the id in it. Throws `error` if that cannot be written.
+void set_path_apart(std::size_t process);
+
 /// An object whose steps are recorded, such as a barrier. Any thread may use it.
 class source {
  public:

@@ -44,7 +44,8 @@ struct recorder_state {
   std::uint64_t serial = 0;  // of `current`, or else of the last trace
   std::uint32_t last_source = 0;
   bool is_by_hand = false;
-  bool has_run_out = false;  // of memory
+  bool is_set_apart = false;  // from other processes' traces
+  bool has_run_out = false;   // of memory
   std::atomic<bool> has_heard_environment = false;
 };
 

@@ -39,6 +39,7 @@ void begin_session(recorder_state& state, std::unique_ptr<destination> target,
   state.current = std::make_unique<session>(options.slices);
   state.target = std::move(target);
   state.is_by_hand = is_by_hand;
+  state.is_set_apart = false;
   state.has_run_out = false;
   recording.serial = ++state.serial;
 }
@@ -103,6 +104,21 @@ void finish(std::uint64_t serial) {
   lock.unlock();
   ended->end();
   target->write([&](const draft_file& file) { write_trace(*ended, file); });
+}
+
+std::uint64_t hash_of_path() {
+  if (!is_on()) return 0;
+  recorder_state& state = recorder_state::get();
+  const std::lock_guard lock(state.mutex);
+  return state.target ? hash_value(state.target->wish()) | 1 : 0;
+}
+
+void set_path_apart(std::size_t process) {
+  recorder_state& state = recorder_state::get();
+  const std::lock_guard lock(state.mutex);
+  if (!state.target || state.is_set_apart) return;
+  state.target = state.target->for_process(process);
+  state.is_set_apart = true;
 }
 
 void finish_or_complain(std::uint64_t serial) noexcept {

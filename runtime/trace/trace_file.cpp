@@ -16,8 +16,8 @@ constexpr std::uint64_t trace_version = 1;
 
 constexpr std::array<std::string_view, 5> series_words = {"graph", "loops", "ranks", "barrier",
                                                           "dynamic_barrier"};
-constexpr std::array<std::string_view, 7> role_words = {"worker", "device", "index", "rank",
-                                                        "thread", "member", "others"};
+constexpr std::array<std::string_view, 8> role_words = {"worker", "device", "index",  "rank",
+                                                        "thread", "member", "others", "process"};
 
 class summary_writer {
  public:

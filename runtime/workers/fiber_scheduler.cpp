@@ -77,6 +77,7 @@ void fiber_scheduler::launch(std::size_t label, std::size_t stack_size,
 
 void fiber_scheduler::finish() {
   label_current(fiber_activity::idle);
+  is_finishing_ = true;
   suspend([this] { return finished_.size() == fibers_.size(); }, alarm_.asleep(), never, false);
 }
 
@@ -144,6 +145,20 @@ void fiber_scheduler::yield() noexcept {
   const tracing::member_time::pause paused;
   wake(*current_);
   block();
+}
+
+bool fiber_scheduler::has_company() noexcept {
+  return poll() || waiting_.size() > (is_finishing_ ? 1U : 0U) ||
+         (chores_ != nullptr && (chores_->are_due() || this_thread.has_chores));
+}
+
+// However short it is, one chore gets done.
+void fiber_scheduler::nap(clock::duration length) noexcept {
+  if (chores_ != nullptr && chores_->are_due()) chores_->do_one();
+  const auto has_rung = [this] { return alarm_.has_rung(); };
+  waiting_.push_back({current_, has_rung, &alarm_.asleep(), clock::now() + length, false});
+  block();
+  activity_.naps.fetch_add(1, std::memory_order_relaxed);
 }
 
 }  // namespace lockstep::detail

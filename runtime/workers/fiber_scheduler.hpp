@@ -27,6 +27,7 @@ struct fiber_activity {
   static constexpr std::size_t idle = SIZE_MAX;
   std::atomic<std::size_t> label = idle;
   std::atomic<std::uint64_t> switches = 0;
+  std::atomic<std::uint64_t> naps = 0;  ///< Switches that were no progress.
 };
 
 /// What a thread does while none of its fibers can run. It runs on the stack of the last to block.
@@ -86,6 +87,11 @@ class fiber_scheduler final : private wait_hook {
 
   void yield() noexcept;
 
+  /// For a wait that this scheduler cannot watch: whether blocking the thread in it could hold up
+  /// another fiber or a chore, and a way to let those run for a time. A nap ends if the run fails.
+  bool has_company() noexcept;
+  void nap(clock::duration length) noexcept;
+
  private:
   struct waiter {
     fiber* who;
@@ -122,6 +128,7 @@ class fiber_scheduler final : private wait_hook {
   fiber_activity& activity_;
   std::size_t& running_ = this_thread.label;
   chores* chores_ = nullptr;
+  bool is_finishing_ = false;
 
   alarm& alarm_;
   stack_pool& stacks_;

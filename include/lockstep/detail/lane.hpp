@@ -25,6 +25,18 @@ struct parcel {
   std::uint64_t bytes = 0;
 };
 
+/// Calls `visit(parcel, payload)` for each parcel of a stream.
+template <class Visit>
+void for_each_parcel(const byte_buffer& stream, const Visit& visit) {
+  const std::byte* const end = stream.data() + stream.size();
+  for (const std::byte* at = stream.data(); at != end;) {
+    const auto header = load_bytes<parcel>(at);
+    at += sizeof(parcel);
+    visit(header, at);
+    at += header.bytes;
+  }
+}
+
 /// All that one worker's ranks send to another's in one superstep, as a stream of parcels. There is
 /// a lane for each pair of workers, so memory grows with what is sent and not with the ranks.
 class alignas(line_pair) lane {
@@ -45,16 +57,11 @@ class alignas(line_pair) lane {
   /// Completes the last parcel for a reader, and lets the writing go on.
   void close_last() noexcept;
 
-  /// After either, calls `visit(parcel, payload)` for each.
+  /// These two are for after either.
+  const byte_buffer& stream() const noexcept { return stream_; }
   template <class Visit>
   void for_each(const Visit& visit) const {
-    const std::byte* const end = stream_.data() + stream_.size();
-    for (const std::byte* at = stream_.data(); at != end;) {
-      const auto header = load_bytes<parcel>(at);
-      at += sizeof(parcel);
-      visit(header, at);
-      at += header.bytes;
-    }
+    for_each_parcel(stream_, visit);
   }
 
   void clear() noexcept;

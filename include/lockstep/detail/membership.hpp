@@ -35,7 +35,7 @@ traffic traffic_of(pattern shape, bool is_root, std::size_t in, std::size_t out)
 /// Those that return `bool` give false if the run has failed and the rank is unwinding already.
 class membership {
  public:
-  membership(std::shared_ptr<cohort> group, std::size_t id);
+  membership(std::shared_ptr<cohort> group, std::size_t seat);
   membership(membership&&) noexcept = default;
   membership& operator=(membership&&) noexcept = default;
 
@@ -43,6 +43,9 @@ class membership {
   std::size_t size() const noexcept { return size_; }
   std::size_t rank_of(std::size_t member) const;
   team& players() const noexcept;
+
+  /// Throws `error` unless the caller may use the group.
+  bool spans_processes() const;
 
   void meet(const collective_call& call, call_site site) {
     const traced_call traced(*this, call);
@@ -82,7 +85,7 @@ class membership {
 
   /// A collective whose work is the caller's. Each rank shows an `offer`, and then all alternate
   /// between meeting and calling `work(round, offer_of)`, until that returns false on all. If it
-  /// throws, the run fails.
+  /// throws, the run fails. The group must lie in one process.
   using conference = function_ref<bool(std::size_t, function_ref<void*(std::size_t)>)>;
   void confer(const collective_call& call, call_site site, void* offer, conference work,
               traffic bytes = {});
@@ -96,6 +99,7 @@ class membership {
 
  private:
   class delegation;
+  class mission;
 
   /// Lives for the length of a blocking call, from before its `begin`.
   class traced_call {
@@ -178,11 +182,12 @@ class membership {
   crew* crew_;
   const first_failure* failure_;
   rank_record* record_;
-  pair_line* pair_;  // if the group is two ranks on two workers
+  pair_line* pair_;  // if the group is two ranks on two workers of one process
   std::uint64_t pair_meetings_ = 0;
   std::size_t id_;
   std::size_t size_;
   std::size_t rank_;  // its id in the whole run
+  std::size_t seat_;  // its index among the group's ranks in this process
   crowding crowd_;
   call_trace traced_;
 };
