@@ -132,11 +132,14 @@ lockstep_library(lockstep lockstep
   recovery/background_writer.cpp
   recovery/checkpoint_file.cpp
   recovery/checkpoint_folder.cpp
+  recovery/council.cpp
   recovery/keeper.cpp
+  recovery/keeper_start.cpp
   recovery/rank_state.cpp
   recovery/recovery.cpp
   recovery/saved_mail.cpp
   recovery/snapshot.cpp
+  recovery/snapshot_transfer.cpp
   ${lockstep_device_core}
   device/collective_terms.cpp
   device/device_group.cpp

@@ -4,6 +4,7 @@ lockstep_library(lockstep_train train
   device/resident_network.cpp
   evaluate.cpp
   federated/federate.cpp
+  federated/pooled_mean.cpp
   federated/round_plan.cpp
   federated/split.cpp
   fit/compression.cpp

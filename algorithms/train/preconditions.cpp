@@ -58,8 +58,29 @@ void require_finite(double loss, std::string_view period, std::size_t number) {
                   "; lower the learning rate");
 }
 
+process_group* processes_of(process_group* across, const recovery* guard) {
+  if (guard != nullptr) {
+    if (across != nullptr && across != guard->options().across) {
+      refuse_training("training across processes needs them as its guard's `across` too");
+    }
+    across = guard->options().across;
+  }
+  return across != nullptr && across->size() > 1 ? across : nullptr;
+}
+
+void require_same_everywhere(process_group* across, std::string_view what, std::size_t value) {
+  if (across == nullptr) return;
+  std::vector<std::size_t> all(across->size());
+  across->all_gather(std::span(&value, 1), all);
+  for (std::size_t process = 1; process < all.size(); ++process) {
+    if (all[process] == all.front()) continue;
+    refuse_training("process 0 was given ", all.front(), " ", what, " and process ", process, " ",
+                    all[process], "; give every process the same input and settings");
+  }
+}
+
 void name_inputs(recovery& guard, const model& net, std::span<const dataset> parts) {
-  if (guard.options().folder.empty()) return;
+  if (guard.options().folder.empty() && guard.options().across == nullptr) return;
   std::vector<std::uint64_t> sums;
   for (const dataset& data : parts) {
     sums.insert(sums.end(),

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include <lockstep/process_group.hpp>
 #include <lockstep/recovery.hpp>
 #include <lockstep/train/dataset.hpp>
 #include <lockstep/train/model.hpp>
@@ -23,7 +24,15 @@ void require_memory(double bytes, std::string_view advice);
 /// Throws `error` if the loss in this epoch or round is not finite.
 void require_finite(double loss, std::string_view period, std::size_t number);
 
-/// Has checkpoints of other data or another first model refused.
+/// The processes that a call's options name, themselves or through their guard. Null for only one.
+/// Throws `error` if the two disagree.
+process_group* processes_of(process_group* across, const recovery* guard);
+
+/// A collective call, for a setting that a checkpoint does not depend on. Throws `error` unless
+/// every process has the same.
+void require_same_everywhere(process_group* across, std::string_view what, std::size_t value);
+
+/// Has checkpoints, and processes, with other data or another first model refused.
 void name_inputs(recovery& guard, const model& net, std::span<const dataset> parts);
 
 }  // namespace lockstep::train::detail

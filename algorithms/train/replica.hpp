@@ -10,6 +10,7 @@
 #include <lockstep/recovery.hpp>
 #include <lockstep/train/fit.hpp>
 
+#include "fit/seating.hpp"
 #include "minibatch.hpp"
 
 namespace lockstep::train::detail {
@@ -26,7 +27,7 @@ class replica {
   /// this rank's rows.
   virtual double step(const minibatch& rows, const learn::descent& how) = 0;
 
-  /// Brings the model's own parameters up to date, as rank 0 sees them.
+  /// Brings the model's own parameters up to date, as this process's first rank sees them.
   virtual void publish() = 0;
 
   /// What this rank sends in a step.
@@ -35,13 +36,14 @@ class replica {
 
 /// Makes a rank's replica of the model as it was at first, and registers its state. It is called
 /// again after a rollback.
-using replica_maker = std::function<std::unique_ptr<replica>(rank&, rank_state&)>;
+using replica_maker = std::function<std::unique_ptr<replica>(seating&, rank_state&)>;
 
 /// Shards on the runtime's workers, each of up to `most_rows`. What they share goes into `state`.
 replica_maker shard_replicas(model& net, const compression& how, std::size_t most_rows,
                              kept_state& state);
 
-/// One on each device. Throws `device_error` if a device cannot run or hold the model.
+/// One on each of this process's devices. Throws `device_error` if a device cannot run or hold the
+/// model.
 replica_maker device_replicas(model& net, std::span<const device> devices, std::size_t most_rows);
 
 }  // namespace lockstep::train::detail

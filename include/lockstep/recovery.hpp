@@ -1,6 +1,6 @@
 // Going back to a barrier: to a snapshot in memory after a failure, or to a checkpoint on disk
 // after the process has ended. The result has the bits of an undisturbed run, on any number of
-// workers.
+// workers and processes.
 #pragma once
 
 #include <charconv>
@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@
 #include <vector>
 
 #include <lockstep/detail/kept_item.hpp>
+#include <lockstep/group.hpp>
 #include <lockstep/recovery_options.hpp>
 #include <lockstep/superstep.hpp>
 
@@ -77,9 +79,14 @@ class rank_state : public kept_state {
   rank_state(detail::keeper& shared, rank& self) noexcept : shared_(shared), self_(self) {}
 
   void require_clean_cut() const;
+  void require_nothing_kept() const;
+  void take_snapshot(site at);
+  bool leads() const noexcept { return self_.id() == neighbours_.start(); }
 
   detail::keeper& shared_;
   rank& self_;
+  range neighbours_;               // the ranks of this process
+  std::optional<group> speakers_;  // with several processes, the first rank of each
   std::uint64_t step_ = 0;
   std::uint64_t holdings_ = 0;
 };
@@ -94,6 +101,10 @@ class rank_state : public kept_state {
 ///       if (!guard.cut()) break;
 ///     }
 ///     guard.finish();
+///
+/// With `recovery_options::across`, making it and its calls from `run_until` on are collective, but
+/// for `request_stop` and the last three. What is registered here must be the same in every process
+/// that registers it, and process 0 registers all of it.
 class recovery : public kept_state {
  public:
   struct outcome {
@@ -144,7 +155,15 @@ class recovery : public kept_state {
   /// failure. What is registered here is shared by the ranks. Their number cannot change.
   template <std::invocable<rank&, rank_state&> Body>
   outcome run(std::size_t ranks, const Body& body, const run_options& options = {}) {
-    return run_ranks(ranks, [&](rank& self, rank_state& own) { body(self, own); }, options);
+    return run(ranks, 0, body, options);
+  }
+
+  /// The same with so many more ranks, for processes that would otherwise have none. They keep no
+  /// state or mail of their own, so their number can change.
+  template <std::invocable<rank&, rank_state&> Body>
+  outcome run(std::size_t ranks, std::size_t spares, const Body& body,
+              const run_options& options = {}) {
+    return run_ranks(ranks, spares, [&](rank& self, rank_state& own) { body(self, own); }, options);
   }
 
   /// Loads the checkpoint to resume from, if there is one, and returns `step()`. Throws
@@ -158,6 +177,14 @@ class recovery : public kept_state {
   /// Whether the next `cut` takes a snapshot, for state that must be gathered first. Asking settles
   /// it, so a later request to stop waits for the cut after that.
   bool is_due();
+
+  /// Those two from inside a run across the processes. `speakers` has one rank of each.
+  [[nodiscard]] bool cut(group& speakers);
+  bool is_due(group& speakers);
+
+  /// Calls `work`, and throws in every process if that does in any: elsewhere, an `error` that
+  /// names the process and gives its message. So none waits for another that has given up.
+  void together(const std::function<void()>& work);
 
   /// From any thread: has the next cut do as if `recovery_options::stop` were set.
   void request_stop() noexcept;
@@ -181,8 +208,8 @@ class recovery : public kept_state {
   outcome repeat(superstep& graph, detail::function_ref<bool()> is_done, std::uint64_t max_steps,
                  const std::stop_token& stop);
   outcome repeat(detail::function_ref<bool()> advance, std::uint64_t max_steps);
-  outcome run_ranks(std::size_t ranks, detail::function_ref<void(rank&, rank_state&)> body,
-                    const run_options& options);
+  outcome run_ranks(std::size_t ranks, std::size_t spares,
+                    detail::function_ref<void(rank&, rank_state&)> body, run_options options);
 
   std::unique_ptr<detail::keeper> keeper_;
 };

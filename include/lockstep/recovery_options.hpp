@@ -53,11 +53,11 @@ struct recovery_options {
   /// it. It must outlive the run.
   const std::atomic<bool>* stop = nullptr;
 
-  /// Called on the thread that starts the run or rolls it back.
+  /// Called on the thread that starts the run or rolls it back, in process 0.
   std::function<void(const recovery_notice&)> on_notice = {};
 
   /// The processes that share the run. Each makes a `recovery` with the same options, and the same
-  /// calls on it. The group must outlive that.
+  /// calls on it. The group must outlive that. Only process 0 needs to reach the folder.
   process_group* across = nullptr;
 };
 

@@ -22,6 +22,29 @@ constexpr const char* checkpoint_draft_name = "checkpoint.draft";
 
 std::string in_quotes(const std::filesystem::path& path) { return "'" + path.string() + "'"; }
 
+std::string checkpoint_name(std::uint64_t step) {
+  constexpr std::size_t width = 10;
+  std::string digits = std::to_string(step);
+  digits.insert(0, width - std::min(width, digits.size()), '0');
+  return std::string(checkpoint_prefix) + digits + ".lsc";
+}
+
+/// Their steps, the latest first.
+std::vector<std::uint64_t> checkpoints_in(const std::filesystem::path& folder,
+                                          std::error_code& failure) {
+  std::vector<std::uint64_t> steps;
+  for (std::filesystem::directory_iterator at(folder, failure); at != end(at);
+       at.increment(failure)) {
+    const std::string name = at->path().filename();
+    if (!name.starts_with(checkpoint_prefix)) continue;
+    std::uint64_t step = 0;
+    std::from_chars(name.data() + checkpoint_prefix.size(), name.data() + name.size(), step);
+    if (checkpoint_name(step) == name) steps.push_back(step);
+  }
+  std::ranges::sort(steps, std::greater());
+  return steps;
+}
+
 }  // namespace
 
 checkpoint_folder::descriptor::descriptor(const std::filesystem::path& file, int flags)
@@ -66,27 +89,20 @@ void checkpoint_folder::claim() {
 }
 
 std::filesystem::path checkpoint_folder::file_of(std::uint64_t step) const {
-  constexpr std::size_t width = 10;
-  std::string digits = std::to_string(step);
-  digits.insert(0, width - std::min(width, digits.size()), '0');
-  return path_ / (std::string(checkpoint_prefix) + digits + ".lsc");
+  return path_ / checkpoint_name(step);
 }
 
 std::vector<std::uint64_t> checkpoint_folder::steps_latest_first() const {
-  std::vector<std::uint64_t> steps;
-  try {
-    for (const auto& entry : std::filesystem::directory_iterator(path_)) {
-      const std::string name = entry.path().filename();
-      if (!name.starts_with(checkpoint_prefix)) continue;
-      std::uint64_t step = 0;
-      std::from_chars(name.data() + checkpoint_prefix.size(), name.data() + name.size(), step);
-      if (file_of(step).filename() == name) steps.push_back(step);
-    }
-  } catch (const std::system_error& failure) {
-    throw checkpoint_error("cannot list " + in_quotes(path_) + ": " + failure.code().message());
-  }
-  std::ranges::sort(steps, std::greater());
+  std::error_code failure;
+  std::vector<std::uint64_t> steps = checkpoints_in(path_, failure);
+  if (failure) throw checkpoint_error("cannot list " + in_quotes(path_) + ": " + failure.message());
   return steps;
+}
+
+std::uint64_t checkpoint_folder::latest_in(const std::filesystem::path& folder) {
+  std::error_code need_not_exist;
+  const std::vector<std::uint64_t> steps = checkpoints_in(folder, need_not_exist);
+  return steps.empty() ? 0 : steps.front();
 }
 
 std::optional<snapshot> checkpoint_folder::read_latest(

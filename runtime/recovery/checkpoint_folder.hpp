@@ -33,6 +33,9 @@ class checkpoint_folder {
 
   std::filesystem::path file_of(std::uint64_t step) const;
 
+  /// The step of the latest checkpoint in a folder that is only looked at, or else zero.
+  static std::uint64_t latest_in(const std::filesystem::path& folder);
+
  private:
   class descriptor {
    public:

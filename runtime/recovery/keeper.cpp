@@ -1,127 +1,17 @@
 #include "recovery/keeper.hpp"
 
-#include <algorithm>
 #include <exception>
 #include <string>
 #include <utility>
 
-#include "recovery/checkpoint_file.hpp"
-#include "superstep/scheduler.hpp"
+#include "recovery/snapshot_transfer.hpp"
 #include "trace/clock.hpp"
 #include "trace/recovery_log.hpp"
 
 namespace lockstep::detail {
-namespace {
 
-recovery_options validated(recovery_options options) {
-  if (options.resume && options.folder.empty()) {
-    throw checkpoint_error("a run cannot resume without a folder of checkpoints");
-  }
-  if (options.checkpoints_kept == 0) throw checkpoint_error("checkpoints_kept must be at least 1");
-  if (!(options.every_seconds >= 0)) throw checkpoint_error("every_seconds must be at least 0");
-  return options;
-}
-
-/// The message of the exception that is being handled. Throws it again if no retry could help.
-std::string cause_to_retry() {
-  try {
-    throw;
-  } catch (const cancelled&) {
-    throw;
-  } catch (const checkpoint_error&) {
-    throw;
-  } catch (const std::exception& known) {
-    return known.what();
-  } catch (...) {
-    return "an exception of unknown type";
-  }
-}
-
-constexpr const char* not_set = "not set";
-
-std::string value_in(const std::vector<snapshot::setting>& settings, const std::string& name) {
-  const auto found = std::ranges::find(settings, name, &snapshot::setting::first);
-  return found == settings.end() ? not_set : "'" + found->second + "'";
-}
-
-}  // namespace
-
-keeper::keeper(runtime& workers, recovery_options chosen,
-               const std::vector<kept_item>& shared_items)
-    : rt(workers), options(validated(std::move(chosen))), items_(shared_items) {
-  if (options.folder.empty()) return;
-  writer_.emplace(runtime_access::scheduler_of(rt)->workers(), folder_.emplace(options));
-}
-
-void keeper::add_setting(std::string name, std::string value) {
-  if (has_started_) throw checkpoint_error("\"" + name + "\" was named after the run had started");
-  if (std::ranges::count(settings_, name, &snapshot::setting::first) > 0) {
-    throw checkpoint_error("two settings are named \"" + name + "\"");
-  }
-  if (std::max(name.size(), value.size()) > longest_checkpoint_text) {
-    throw checkpoint_error("a setting's name and text have at most " +
-                           std::to_string(longest_checkpoint_text) +
-                           " bytes each; pass longer text as a span");
-  }
-  settings_.emplace_back(std::move(name), std::move(value));
-}
-
-void keeper::start(std::size_t ranks) {
-  if (has_started_) throw checkpoint_error("a recovery serves one run; make another for the next");
-  if (ranks > 0) add_setting("ranks", std::to_string(ranks));
-  if (takes_snapshots()) {
-    const bool has_resumed = resume(ranks);
-    if (!has_resumed && options.retries > 0) capture(items_, latest().shared, copies);
-    if (!has_resumed || options.retries > 0) reserve(items_, next().shared, copies);
-    run_copies();
-    for (snapshot& each : snapshots_) each.settings = settings_;
-  }
-  has_started_ = true;
-  taken_at_ = clock::now();
-}
-
-void keeper::make_room_for(std::size_t ranks) {
-  if (!takes_snapshots() || !board.unsent.empty()) return;
-  for (snapshot& each : snapshots_) each.ranks.resize(ranks);
-  board.unsent.resize(ranks);
-}
-
-bool keeper::resume(std::size_t ranks) {
-  if (!folder_ || !options.resume) return false;
-  std::optional<snapshot> found =
-      folder_->read_latest([this](const auto& notice) { tell(notice); });
-  if (!found) return false;
-  require_same_settings(*found);
-  if (found->ranks.size() != ranks) state_reader("ranks", {}).refuse("are not this run's");
-  latest() = *std::move(found);
-  restore_latest();
-  folder_->set_aside_after(step_);
-  tell({recovery_notice::kind::resumed, step_,
-        "resuming from '" + folder_->file_of(step_).string() + "'"});
-  return true;
-}
-
-void keeper::require_same_settings(const snapshot& found) const {
-  // Another value, such as of the algorithm, often explains the settings that only one run has.
-  std::string changed;
-  std::string unmatched;
-  const auto compare = [&](const std::string& name) {
-    const std::string there = value_in(found.settings, name);
-    const std::string here = value_in(settings_, name);
-    if (there == here) return;
-    std::string& list = there == not_set || here == not_set ? unmatched : changed;
-    list += (list.empty() ? "" : "; ") + name;
-    list += " is " + there + " there and " + here + " here";
-  };
-  for (const auto& [name, value] : settings_) compare(name);
-  for (const auto& [name, value] : found.settings) {
-    if (std::ranges::count(settings_, name, &snapshot::setting::first) == 0) compare(name);
-  }
-  const std::string& differences = changed.empty() ? unmatched : changed;
-  if (differences.empty()) return;
-  throw checkpoint_error("the checkpoints in '" + options.folder +
-                         "' are of another run: " + differences +
-                         ". Resume with the same input and settings, or choose another folder");
+range keeper::own_ranks() const noexcept {
+  return ranks_in(processes.id(), processes.size(), ranks_ + spares_);
 }
 
 void keeper::require_started() const {
@@ -129,30 +19,42 @@ void keeper::require_started() const {
 }
 
 // A slow disk holds up a snapshot that is due by steps, and puts off one that is due by time.
-keeper::verdict keeper::judge() {
-  if (verdict_) return *verdict_;
+keeper::verdict keeper::propose() {
   require_started();
   const bool stops = is_asked_to_stop || (options.stop != nullptr && *options.stop);
   const bool is_idle = !writer_ || writer_->is_idle();
   const auto is_time = [&] {
-    return is_idle && options.every_seconds > 0 &&
+    return is_idle && processes.id() == 0 && options.every_seconds > 0 &&
            std::chrono::duration<double>(clock::now() - taken_at_).count() >= options.every_seconds;
   };
   const bool is_multiple = options.every_steps > 0 && (step_ + 1) % options.every_steps == 0;
-  const bool is_due = stops ? writer_.has_value() : takes_snapshots() && (is_multiple || is_time());
-  return verdict_.emplace(verdict{is_due, stops});
+  const bool is_due = stops ? has_folder() : takes_snapshots() && (is_multiple || is_time());
+  return {is_due, stops};
+}
+
+keeper::verdict keeper::judge(council& all) {
+  if (verdict_) return *verdict_;
+  if (all.is_alone()) return verdict_.emplace(propose());
+  const unsigned bits = all.poll(council::occasion::cut, [this] { return propose().bits(); });
+  return verdict_.emplace(verdict::of(bits));
 }
 
 void keeper::begin_snapshot() {
   paused_at_ = tracing::is_on() ? tracing::now() : 0;
-  finish();
+  if (writer_) writer_->wait();
   copies.clear();
   capture(items_, next().shared, copies);
 }
 
+// A rollback needs neither, as each process goes back to its own snapshot.
+void keeper::pool_snapshot(council& all) {
+  if (all.is_alone() || !has_folder()) return;
+  if (ranks_ > 0) gather_ranks(all, next(), own_ranks());
+  require_same_shared_state(all, next().shared);
+}
+
 void keeper::end_step() {
-  const verdict done = judge();
-  verdict_.reset();
+  const verdict done = std::exchange(verdict_, std::nullopt).value_or(verdict());
   ++step_;
   has_stopped_ = done.stops;
   if (!done.takes_snapshot) return;
@@ -164,10 +66,13 @@ void keeper::end_step() {
   tracing::mark_snapshot(step_, paused_at_);
 }
 
-bool keeper::cut() {
-  if (judge().takes_snapshot) {
-    begin_snapshot();
-    run_copies();
+bool keeper::cut(council& all) {
+  if (judge(all).takes_snapshot) {
+    all.together([this] {
+      begin_snapshot();
+      run_copies();
+    });
+    pool_snapshot(all);
   }
   end_step();
   return !has_stopped_;
@@ -202,7 +107,9 @@ void keeper::roll_back() {
   const std::exception_ptr failure = std::current_exception();
   if (!failure) throw checkpoint_error("`roll_back` belongs in a catch block");
   require_started();
-  std::string cause = cause_to_retry();
+  if (!processes.agrees_to_retry(failure) || options.retries == 0) std::rethrow_exception(failure);
+  agree_on_latest();
+  std::string cause = message_in(failure);
   while (retries_used_ < options.retries) {
     ++retries_used_;
     tell({recovery_notice::kind::rolled_back, latest().step,
@@ -210,16 +117,28 @@ void keeper::roll_back() {
               std::to_string(retries_used_) + " of " + std::to_string(options.retries) +
               ") after a failure: " + cause});
     try {
-      return restore_latest();
+      return processes.together([this] { restore_latest(); });
     } catch (...) {
-      cause = cause_to_retry();
+      if (!processes.agrees_to_retry(std::current_exception())) throw;
+      cause = message_in(std::current_exception());
     }
   }
   std::rethrow_exception(failure);
 }
 
+// A run may have failed when only some processes had left a cut. They still have the snapshot
+// before it, as none can have begun the one after.
+void keeper::agree_on_latest() {
+  if (processes.least(latest().step) < latest().step) latest_ = 1 - latest_;
+  retries_used_ = processes.most(retries_used_);
+}
+
 void keeper::finish() {
-  if (writer_) writer_->wait();
+  processes.together(
+      [this] {
+        if (writer_) writer_->wait();
+      },
+      council::occasion::end);
 }
 
 void keeper::tell(const recovery_notice& notice) const {
@@ -228,7 +147,7 @@ void keeper::tell(const recovery_notice& notice) const {
     const bool is_resume = notice.what == recovery_notice::kind::resumed;
     tracing::mark_return(is_resume ? mark::resume : mark::rollback, notice.step, notice.message);
   }
-  if (options.on_notice) options.on_notice(notice);
+  if (options.on_notice && processes.id() == 0) options.on_notice(notice);
 }
 
 }  // namespace lockstep::detail

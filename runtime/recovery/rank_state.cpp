@@ -1,6 +1,7 @@
-// Cuts among ranks. Rank 0 speaks for the shared state, and each rank copies its own state and a
-// slice of the shared. A cut that takes no snapshot is one meeting, and any other is three.
+// Cuts among ranks. A process's first rank speaks for its shared state, and each rank copies its
+// own state and a slice of the shared. A cut that takes no snapshot is one meeting.
 
+#include <lockstep/operations.hpp>
 #include <lockstep/recovery.hpp>
 
 #include "rank/team.hpp"
@@ -18,6 +19,11 @@ detail::post_office& office_of(rank& self) { return detail::team::place_of(self)
 bool is_first_on_worker(rank& self) {
   const detail::post_office& post = office_of(self);
   return self.id() == 0 || post.worker_of(self.id() - 1) != post.worker_of(self.id());
+}
+
+void copy_own_slice(const detail::copy_list& copies, std::size_t rank, range neighbours) noexcept {
+  const std::size_t slice = rank - neighbours.start();
+  copies.run(slice, slice + 1, neighbours.size());
 }
 
 }  // namespace
@@ -38,24 +44,34 @@ void rank_state::require_clean_cut() const {
   }
 }
 
+void rank_state::require_nothing_kept() const {
+  if (items.empty() && office_of(self_).signature_of(self_.id()) == 0) return;
+  throw checkpoint_error("rank " + std::to_string(self_.id()) +
+                         " is a spare, which can keep no state, mailboxes or arrays of its own");
+}
+
 std::uint64_t rank_state::start(site at) {
   const std::size_t id = self_.id();
   detail::membership& place = detail::team::place_of(self_);
   detail::post_office& post = office_of(self_);
   if (has_started) throw checkpoint_error("rank " + std::to_string(id) + " called `start` twice");
+  const bool is_kept = !shared_.is_spare(id);
+  if (!is_kept) require_nothing_kept();
   keep(
       "mailboxes and distributed arrays",
       [this, &post, id](state_writer& out) { save_mail(post, id, shared_.board.unsent[id], out); },
       [&post, id](state_reader& in) { load_mail(post, id, in); });
   has_started = true;
   holdings_ = post.signature_of(id);
+  neighbours_ = shared_.own_ranks();
   require_clean_cut();
   step_ = shared_.step();
-  if (id == 0) shared_.make_room_for(self_.size());
+  if (leads()) shared_.make_room_for_ranks();
   place.meet(start_call, at);
+  if (!shared_.processes.is_alone()) speakers_ = self_.split(leads() ? 0 : 1, at);
 
   detail::copy_list own;
-  if (shared_.takes_snapshots()) {
+  if (is_kept && shared_.takes_snapshots()) {
     if (step_ == 0) reserve(items, shared_.latest().ranks[id], own);
     if (shared_.options.retries > 0) reserve(items, shared_.next().ranks[id], own);
   }
@@ -64,45 +80,65 @@ std::uint64_t rank_state::start(site at) {
   if (step_ == 0) return 0;
 
   // The shared state is put back again, in case the body has initialised it on its way here.
-  if (id == 0) shared_.begin_restoring();
+  if (leads()) shared_.begin_restoring();
   if (is_first_on_worker(self_)) post.forget_unsent(post.worker_of(id));
   place.meet(start_call, at);
-  shared_.copies.run(id, id + 1, self_.size());
-  restore(items, shared_.latest().ranks[id], own);
+  copy_own_slice(shared_.copies, id, neighbours_);
+  if (is_kept) restore(items, shared_.latest().ranks[id], own);
   own.run_all();
   place.meet(start_call, at);
-  if (id == 0) shared_.end_restoring();
+  if (leads()) shared_.end_restoring();
   place.meet(start_call, at);
-  load(items, shared_.latest().ranks[id]);
+  if (is_kept) load(items, shared_.latest().ranks[id]);
   place.meet(start_call, at);
   return step_;
 }
 
 bool rank_state::checkpoint(site at) {
-  const std::size_t id = self_.id();
-  detail::membership& place = detail::team::place_of(self_);
+  using verdict = detail::keeper::verdict;
   require_clean_cut();
 
-  // A slow rank may still be reading the last step's verdict, but not the one before that. It is
-  // written only when it changes, so that it stays in every cache.
-  detail::keeper::verdict& posted = shared_.board.verdicts[step_++ % 2];
-  if (id == 0 && posted != shared_.judge()) posted = shared_.judge();
-  place.meet(checkpoint_call, at);
-  const detail::keeper::verdict verdict = posted;
-
-  if (verdict.takes_snapshot) {
-    detail::post_office& post = office_of(self_);
-    if (id == 0) shared_.begin_snapshot();
-    if (is_first_on_worker(self_)) sort_unsent(post, post.worker_of(id), shared_.board.unsent);
-    place.meet(checkpoint_call, at);
-    shared_.copies.run(id, id + 1, self_.size());
-    detail::copy_list own;
-    capture(items, shared_.next().ranks[id], own);
-    own.run_all();
-    place.meet(checkpoint_call, at);
+  verdict agreed;
+  if (speakers_) {
+    agreed = verdict::of(self_.all_reduce(leads() ? shared_.propose().bits() : 0U, bit_or, at));
+  } else {
+    // A slow rank may still be reading the last step's verdict, but not the one before that. It is
+    // written only when it changes, so that it stays in every cache.
+    verdict& posted = shared_.board.verdicts[step_++ % 2];
+    if (leads()) {
+      if (const verdict own = shared_.judge(shared_.processes); posted != own) posted = own;
+    }
+    detail::team::place_of(self_).meet(checkpoint_call, at);
+    agreed = posted;
   }
-  if (id == 0) shared_.end_step();
-  return !verdict.stops;
+
+  if (agreed.takes_snapshot) take_snapshot(at);
+  if (leads()) {
+    shared_.settle(agreed);
+    shared_.end_step();
+  }
+  return !agreed.stops;
+}
+
+void rank_state::take_snapshot(site at) {
+  const std::size_t id = self_.id();
+  detail::membership& place = detail::team::place_of(self_);
+  detail::post_office& post = office_of(self_);
+  if (leads()) shared_.begin_snapshot();
+  if (is_first_on_worker(self_)) sort_unsent(post, post.worker_of(id), shared_.board.unsent);
+  place.meet(checkpoint_call, at);
+  copy_own_slice(shared_.copies, id, neighbours_);
+  detail::copy_list own;
+  if (!shared_.is_spare(id)) capture(items, shared_.next().ranks[id], own);
+  own.run_all();
+  place.meet(checkpoint_call, at);
+  if (!speakers_) return;
+
+  if (leads()) {
+    detail::council all(*speakers_);
+    shared_.pool_snapshot(all);
+  }
+  place.meet(checkpoint_call, at);
 }
 
 }  // namespace lockstep

@@ -32,6 +32,13 @@ void require_within(std::uint64_t step, std::uint64_t max_steps) {
                          "; allow more steps, or choose another folder");
 }
 
+detail::council council_of(group& speakers, const detail::keeper& books) {
+  if (speakers.size() != books.processes.size() || speakers.id() != books.processes.id()) {
+    throw checkpoint_error("a cut inside a run takes a group with one rank of each process");
+  }
+  return detail::council(speakers);
+}
+
 }  // namespace
 
 void kept_state::add(std::string name, detail::kept_item item) {
@@ -62,8 +69,9 @@ void recovery::add_setting(std::string name, std::string value) {
 
 void recovery::add_input(std::string name, std::span<const std::byte> bytes) {
   constexpr std::size_t block = std::size_t{1} << 20;
-  // Only a checkpoint on disk can meet another input.
-  std::vector<std::uint64_t> sums(options().folder.empty() ? 0 : bytes.size() / block + 1);
+  // Only a checkpoint on disk or another process can have had another input.
+  const bool is_compared = !options().folder.empty() || !keeper_->processes.is_alone();
+  std::vector<std::uint64_t> sums(is_compared ? bytes.size() / block + 1 : 0);
   keeper_->rt.for_each(sums.size(), [&](range chunk) {
     for (const std::size_t i : chunk) {
       const auto rest = bytes.subspan(i * block);
@@ -79,12 +87,24 @@ void recovery::add_input(std::string name, std::span<const std::byte> bytes) {
 
 std::uint64_t recovery::start() {
   has_started = true;
-  keeper_->start(0);
+  keeper_->start(0, 0);
   return step();
 }
 
-bool recovery::cut() { return keeper_->cut(); }
-bool recovery::is_due() { return keeper_->judge().takes_snapshot; }
+bool recovery::cut() { return keeper_->cut(keeper_->processes); }
+bool recovery::is_due() { return keeper_->judge(keeper_->processes).takes_snapshot; }
+
+bool recovery::cut(group& speakers) {
+  detail::council all = council_of(speakers, *keeper_);
+  return keeper_->cut(all);
+}
+
+bool recovery::is_due(group& speakers) {
+  detail::council all = council_of(speakers, *keeper_);
+  return keeper_->judge(all).takes_snapshot;
+}
+
+void recovery::together(const std::function<void()>& work) { keeper_->processes.together(work); }
 void recovery::request_stop() noexcept { keeper_->is_asked_to_stop = true; }
 void recovery::finish() { keeper_->finish(); }
 
@@ -123,7 +143,7 @@ recovery::outcome recovery::repeat(superstep& graph, detail::function_ref<bool()
         const auto must_pause = [&] {
           converged = is_done();
           if (converged || step() + 1 == max_steps) return true;
-          if (keeper_->judge() != detail::keeper::verdict()) return true;
+          if (keeper_->judge(keeper_->processes) != detail::keeper::verdict()) return true;
           keeper_->end_step();
           return false;
         };
@@ -133,12 +153,21 @@ recovery::outcome recovery::repeat(superstep& graph, detail::function_ref<bool()
       max_steps);
 }
 
-recovery::outcome recovery::run_ranks(std::size_t ranks,
+recovery::outcome recovery::run_ranks(std::size_t ranks, std::size_t spares,
                                       detail::function_ref<void(rank&, rank_state&)> body,
-                                      const run_options& options) {
+                                      run_options options) {
   if (ranks == 0) throw error("cannot run 0 ranks");
+  const std::size_t processes = keeper_->processes.size();
+  if (options.across != nullptr && options.across != keeper_->options.across) {
+    throw checkpoint_error("a run across processes needs them as its recovery's `across` too");
+  }
+  if (ranks + spares < processes) {
+    throw checkpoint_error("cannot deal " + std::to_string(ranks + spares) + " ranks to " +
+                           std::to_string(processes) + " processes; each needs one");
+  }
+  options.across = keeper_->options.across;
   has_started = true;
-  keeper_->start(ranks);
+  keeper_->start(ranks, spares);
   const auto play = [&](rank& self) {
     rank_state own(*keeper_, self);
     body(self, own);
@@ -146,7 +175,7 @@ recovery::outcome recovery::run_ranks(std::size_t ranks,
     throw checkpoint_error("rank " + std::to_string(self.id()) + " never called `start`");
   };
   return persevere(*keeper_, [&] {
-    keeper_->rt.run(ranks, play, options);
+    keeper_->rt.run(ranks + spares, play, options);
     return !has_stopped();
   });
 }

@@ -1,5 +1,6 @@
 lockstep_test(recovery
-              SOURCES checkpoint_test.cpp kill_test.cpp ranks_test.cpp rollback_test.cpp
+              SOURCES checkpoint_test.cpp kill_test.cpp processes_test.cpp ranks_test.cpp
+                      rollback_test.cpp
               LIBRARIES lockstep_internals
               DEFINITIONS LOCKSTEP_RECOVERY_FILES="${CMAKE_CURRENT_SOURCE_DIR}")
 if(TARGET mock_plugin)

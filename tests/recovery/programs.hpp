@@ -12,6 +12,7 @@
 #include <lockstep/distributed_array.hpp>
 #include <lockstep/mailbox.hpp>
 #include <lockstep/numa_array.hpp>
+#include <lockstep/process_group.hpp>
 #include <lockstep/recovery.hpp>
 
 namespace lockstep::test {
@@ -156,6 +157,7 @@ inline ending run_ranks(const trial& plan) {
     results[self.id()] = hash;
   });
 
+  if (plan.options.across != nullptr) plan.options.across->all_reduce(results, sum);
   for (const std::uint64_t each : results) end.hash = stir(end.hash, each);
   for (const std::uint64_t each : cells) end.hash = stir(end.hash, each);
   return end;

@@ -6,7 +6,8 @@ if(NOT LOCKSTEP_SANITIZE STREQUAL "thread")
                 DEFINITIONS LOCKSTEP_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 endif()
 
-lockstep_test(train_fit SOURCES federated_test.cpp fit_test.cpp LIBRARIES lockstep::train)
+lockstep_test(train_fit SOURCES federated_test.cpp fit_test.cpp processes_test.cpp
+              LIBRARIES lockstep::train)
 target_include_directories(test_train_fit PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
 target_include_directories(test_train_fit SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
 

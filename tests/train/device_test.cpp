@@ -10,6 +10,7 @@
 
 #include "blobs.hpp"
 #include "support/catch.hpp"
+#include "support/joined_threads.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace lockstep::test {
@@ -89,6 +90,20 @@ TEST_CASE("devices end with the same bits on any workers, after rollbacks and af
     CHECK(result.epochs.at(2).loss == last_loss);
   }
   CHECK(returns == std::vector<std::uint64_t>{0, 7, 9});
+}
+
+TEST_CASE("processes are dealt the devices, and end with the bits of one that has them all") {
+  const train::dataset data = blobs(50);
+  const auto hash_in = [&](process_group* own) {
+    runtime rt({.workers = 1, .placement = placement::none});
+    train::model net = fresh_model(rt, data);
+    train::fit(rt, net, data,
+               {.epochs = 2, .batch = 16, .devices = first_devices(2), .across = own});
+    return net.hash();
+  };
+  const std::uint64_t alone = hash_in(nullptr);
+  CHECK(in_processes(3, [&](process_group& own) { return hash_in(&own); }) ==
+        std::vector(3, alone));
 }
 
 TEST_CASE("what devices cannot train is refused at once") {

@@ -4,13 +4,18 @@ target_sources(lockstep_rl PRIVATE
   actor_critic.cpp
   collector.cpp
   crew.cpp
+  crew_exchange.cpp
   dependencies.cpp
   evaluation.cpp
+  experience.cpp
+  gradient_pool.cpp
   learner.cpp
   objective.cpp
   options.cpp
+  peers.cpp
   pulses.cpp
   roster.cpp
   roster_state.cpp
+  target_trial.cpp
   trainer.cpp
   trajectories.cpp)

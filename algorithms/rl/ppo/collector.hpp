@@ -10,19 +10,10 @@
 
 #include "ppo/action_sampler.hpp"
 #include "ppo/actor_critic.hpp"
+#include "ppo/experience.hpp"
 #include "ppo/trajectories.hpp"
 
 namespace lockstep::rl::detail {
-
-/// What an agent brings to an update.
-struct experience {
-  std::size_t steps = 0;  ///< Of each instance.
-  std::span<const float> samples;
-  learn::normaliser observations;  ///< Of this rollout alone, as is `returns`.
-  learn::normaliser returns;
-  std::size_t episodes = 0;
-  double total_return = 0;
-};
 
 /// One agent's instances, and the rollout that it is making in them. Only the constructor
 /// allocates.

@@ -35,12 +35,14 @@ void saved_agents::load(state_reader& in) {
 }
 
 crew::crew(const environment& world, const ppo_options& options, const actor_critic& model,
-           const layout& workers, saved_agents saved)
+           const layout& workers, const crew_place& place, saved_agents saved)
     : world_(world),
       options_(options),
       model_(model),
+      place_(place),
       meetings_({.layout = workers, .stall = {.timeout = std::chrono::seconds(0)}}),
       resumed_(std::move(saved)),
+      agents_of_process_(place.processes),
       fibers_of_host_(workers.workers()) {
   for (std::size_t host = 0; host < workers.workers(); ++host) {
     hosts_.push_back(meetings_.join("worker " + std::to_string(host)));
@@ -53,47 +55,63 @@ void crew::assign(const roster& agents, std::uint64_t update) {
   std::erase_if(seats_, [&](const auto& entry) {
     seat& own = *entry.second;
     own.is_dismissed = !agents.present().contains(own.agent);
-    if (own.is_dismissed && own.orders.where == spawn_on::fiber) --fibers_of_host_[own.host];
-    return own.is_dismissed;
+    if (!own.is_dismissed) return false;
+    --agents_of_process_[own.process];
+    if (is_here(own) && own.orders.where == spawn_on::fiber) --fibers_of_host_[own.host];
+    return true;
   });
 
   newcomers_.clear();
   for (const auto& [agent, orders] : agents.present()) {
     if (const auto found = seats_.find(agent); found != seats_.end()) {
       found->second->orders.steps = orders.steps;
-      continue;
+    } else {
+      seat_newcomer(agent, orders);
     }
-    const auto least_busy = std::ranges::min_element(fibers_of_host_);
-    if (orders.where == spawn_on::fiber) ++*least_busy;
-    const auto host = static_cast<std::size_t>(least_busy - fibers_of_host_.begin());
-    newcomers_.push_back(std::make_shared<seat>(seat{agent, host, orders}));
-    seats_.emplace(agent, newcomers_.back());
-    if (auto kept = resumed_.by_id.extract(agent))
-      newcomers_.back()->saved = std::move(kept.mapped());
   }
   resumed_.by_id.clear();
 
   // The margin keeps a share such as 0.7 of 10 from rounding up to 8.
   const double needed = std::ceil(options_.quorum * static_cast<double>(seats_.size()) - 1e-9);
-  short_of_quorum_ = std::max<std::ptrdiff_t>(1, static_cast<std::ptrdiff_t>(needed));
+  quorum_ = std::max<std::ptrdiff_t>(1, static_cast<std::ptrdiff_t>(needed));
+  short_of_quorum_ = quorum_;
   has_quorum_ = !agents.is_replaying() && needed < static_cast<double>(seats_.size());
 }
 
+void crew::seat_newcomer(std::size_t agent, const roster::place& orders) {
+  const auto least_of = [](const std::vector<std::size_t>& loads) {
+    return static_cast<std::size_t>(std::ranges::min_element(loads) - loads.begin());
+  };
+  const auto own = std::make_shared<seat>(
+      seat{agent, least_of(agents_of_process_), least_of(fibers_of_host_), orders});
+  seats_.emplace(agent, own);
+  ++agents_of_process_[own->process];
+  if (!is_here(*own)) return;
+  if (orders.where == spawn_on::fiber) ++fibers_of_host_[own->host];
+  if (auto kept = resumed_.by_id.extract(agent)) own->saved = std::move(kept.mapped());
+  newcomers_.push_back(own);
+}
+
 void crew::dismiss_all() noexcept {
+  has_quorum_ = false;
   for (const auto& [agent, own] : seats_) own->is_dismissed = true;
   seats_.clear();
   newcomers_.clear();
 }
 
-void crew::host(rank& self) {
+void crew::host(rank& self, std::size_t index, peers* others) {
   for (const std::shared_ptr<seat>& own : newcomers_) {
-    if (own->host != self.id()) continue;
+    if (own->host != index) continue;
     spawn(
         self, meetings_.join("agent " + std::to_string(own->agent)),
         [this, own](dynamic_barrier::member& member) { live(*own, member); }, own->orders.where);
   }
-  hosts_[self.id()].arrive_and_wait();
-  hosts_[self.id()].arrive_and_wait();
+  dynamic_barrier::member& own = hosts_[index];
+  own.arrive_and_wait();
+  if (others == nullptr || !is_watching_quorum()) return void(own.arrive_and_wait());
+  own.arrive();
+  watch_quorum(own, *others);
+  own.wait();
 }
 
 // The instances are made and destroyed here, so each stays on one thread.
@@ -136,7 +154,9 @@ void crew::obey(std::optional<collector>& work, seat& own, dynamic_barrier::memb
 
 void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
                     pulses::pulse& life) {
-  const bool shares_worker = own.orders.where == spawn_on::fiber && fibers_of_host_[own.host] > 1;
+  const bool shares_worker =
+      own.orders.where == spawn_on::fiber &&
+      (fibers_of_host_[own.host] > 1 || (own.host == 0 && is_watching_quorum()));
   steady::time_point turn_ends = steady::now() + time_slice;
   work.begin();
   for (std::size_t step = 0; step < own.orders.steps; ++step) {
@@ -153,11 +173,15 @@ void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
     life.beat();
   }
   short_of_quorum_.fetch_sub(1, std::memory_order_relaxed);
-  own.result = &work.finish();
+  const experience& brought = work.finish();
+  if (place_.processes > 1) {
+    own.packed.clear();
+    brought.pack(own.packed);
+  }
+  own.result = &brought;
 }
 
-std::span<const experience* const> crew::take_stock(roster& agents) {
-  results_.clear();
+std::span<const experience* const> crew::take_stock(roster& agents, peers& others) {
   for (const auto& [agent, own] : seats_) {
     if (!own->saved.empty()) {
       throw error("agent " + std::to_string(agent) + " could not be restored: " + own->failure);
@@ -166,6 +190,11 @@ std::span<const experience* const> crew::take_stock(roster& agents) {
       throw error(world_.name + " " + own->failure + " of agent " + std::to_string(agent) +
                   ", in update " + std::to_string(update_));
     }
+  }
+  if (!others.is_alone()) share_results(others);
+
+  results_.clear();
+  for (const auto& [agent, own] : seats_) {
     if (own->result == nullptr) {
       agents.note({update_, agent_event::kind::failed, agent, 0, own->failure});
       continue;
@@ -180,19 +209,8 @@ std::span<const experience* const> crew::take_stock(roster& agents) {
 
 void crew::ask_to_save() noexcept {
   is_saving_ = true;
+  has_quorum_ = false;
   newcomers_.clear();
-}
-
-saved_agents crew::take_saved() {
-  saved_agents all;
-  for (const auto& [agent, own] : seats_) {
-    if (own->result == nullptr) continue;
-    if (own->saved.empty()) {
-      throw error("agent " + std::to_string(agent) + " could not be saved: " + own->failure);
-    }
-    all.by_id[agent] = std::exchange(own->saved, {});
-  }
-  return all;
 }
 
 }  // namespace lockstep::rl::detail

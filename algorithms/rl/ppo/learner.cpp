@@ -61,7 +61,11 @@ learner::learner(actor_critic& model, const ppo_options& options)
       shard_views_(shards_.begin(), shards_.end()),
       block_squares_(model.parameters.size() / actor_critic::block),
       optimiser_(model.parameters.size(), {.epsilon = 1e-5F}),
-      tallies_(jobs()) {}
+      tallies_(2 * shards_.size()) {}
+
+void learner::share_with(std::size_t process, std::size_t processes) {
+  if (processes > 1) pool_.emplace(model_, shard_views_, process, processes);
+}
 
 std::size_t learner::shards_for(const ppo_options& options, const spaces& task) noexcept {
   const std::size_t usual = options.agents * options.envs * options.rollout * task.entities;
@@ -106,16 +110,19 @@ std::span<const float* const> learner::minibatch(std::size_t index) const noexce
   return even_share(epoch, index % minibatches_, minibatches_);
 }
 
-void learner::run(group& ranks, std::optional<desk>& own) {
+void learner::run(group& ranks, group& speakers, std::optional<desk>& own) {
   if (!own || own->targets_.size() < most_rows_) {
     own.emplace(*this);
     ranks.barrier();  // a failure would end the agents, so nobody may be reading their samples yet
   }
   for (const std::size_t epoch : ranks.block(options_.epochs)) shuffle(epoch);
   ranks.barrier();
+  const range share = ranks.block(jobs().size());
+  const range own_jobs(jobs().start() + share.start(), jobs().start() + share.stop());
   for (std::size_t index = 0; index < terms_.size(); ++index) {
-    find_gradients(ranks.block(jobs()), index, *own);
+    find_gradients(own_jobs, index, *own);
     ranks.barrier();
+    if (pool_) pool_->exchange(ranks, speakers);
     descend(ranks, index);
     ranks.barrier();
   }
@@ -163,8 +170,9 @@ void learner::descend(group& ranks, std::size_t index) {
   constexpr std::size_t block = actor_critic::block;
   const range blocks = ranks.block(block_squares_.size());
   for (const std::size_t each : blocks) {
-    block_squares_[each] =
-        learn::add_shards(shard_views_, shards_.front(), {each * block, (each + 1) * block});
+    block_squares_[each] = pool_ ? pool_->add_up(each, shards_.front())
+                                 : learn::add_shards(shard_views_, shards_.front(),
+                                                     {each * block, (each + 1) * block});
   }
   ranks.barrier();
 
@@ -179,7 +187,18 @@ void learner::descend(group& ranks, std::size_t index) {
                   {blocks.start() * block, blocks.stop() * block});
 }
 
-loss_totals learner::mean_losses() const noexcept {
+loss_totals learner::mean_losses(peers& others) {
+  const auto write = [this](state_writer& out) {
+    for (const std::size_t job : jobs()) {
+      out.put(job);
+      out.put<loss_totals>(tallies_[job]);
+    }
+  };
+  const auto read = [this](state_reader& in) {
+    while (!in.is_at_end()) in.get<loss_totals&>(tallies_.at(in.get<std::size_t>()));
+  };
+  others.swap(write, read);
+
   const auto count = static_cast<double>(std::max<std::size_t>(1, order_.size()));
   loss_totals means;
   for (const tally& each : tallies_) {

@@ -16,7 +16,9 @@
 #include <lockstep/learn/optimiser.hpp>
 
 #include "ppo/actor_critic.hpp"
+#include "ppo/gradient_pool.hpp"
 #include "ppo/objective.hpp"
+#include "ppo/peers.hpp"
 
 namespace lockstep::rl::detail {
 
@@ -42,8 +44,11 @@ class learner {
   /// How many gradients a minibatch is cut into.
   static std::size_t shards_for(const ppo_options& options, const spaces& task) noexcept;
 
-  /// How many ranks can have work.
-  std::size_t jobs() const noexcept { return 2 * shards_.size(); }
+  /// Before any update: leaves most of the jobs to other processes, which have the same samples.
+  void share_with(std::size_t process, std::size_t processes);
+
+  /// This process's. No more of its ranks than these can have work.
+  range jobs() const noexcept { return pool_ ? pool_->own_jobs() : range(0, 2 * shards_.size()); }
 
   /// On one rank: takes each agent's samples, in the order of their ids, and says how many they
   /// are.
@@ -51,11 +56,11 @@ class learner {
                       double rate);
 
   /// On all of `ranks`, each of which keeps a desk that starts empty. Throws `error` if a gradient
-  /// is not finite.
-  void run(group& ranks, std::optional<desk>& own);
+  /// is not finite. The first of them is among `speakers`, which has one rank of each process.
+  void run(group& ranks, group& speakers, std::optional<desk>& own);
 
-  /// Afterwards, on one rank: the means over the samples and epochs.
-  loss_totals mean_losses() const noexcept;
+  /// Afterwards, on that first: the means over the samples and epochs.
+  loss_totals mean_losses(peers& others);
 
   /// Between updates.
   void save(state_writer& out);
@@ -75,7 +80,8 @@ class learner {
   sample_layout layout_;
   std::vector<aligned_vector<float>> shards_;
   std::vector<std::span<const float>> shard_views_;
-  std::size_t most_rows_ = 0;  // of any shard so far
+  std::optional<gradient_pool> pool_;  // among processes
+  std::size_t most_rows_ = 0;          // of any shard so far
   aligned_vector<double> block_squares_;
   learn::adam optimiser_;
   std::vector<tally> tallies_;  // for each job

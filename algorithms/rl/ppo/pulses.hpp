@@ -42,8 +42,10 @@ class pulses {
   /// For a run that ends before this object does.
   stall_probe probe(const std::string& environment) const;
 
- private:
+  /// Changes whenever an agent gets on.
   std::uint64_t progress() const;
+
+ private:
   void explain(stall& found, const std::string& environment) const;
 
   mutable std::mutex mutex_;

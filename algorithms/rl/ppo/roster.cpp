@@ -125,6 +125,7 @@ bool roster::has_reserves(std::uint64_t update) const {
 }
 
 void roster::note(agent_event event) {
+  if (is_following_) return;
   if (!script_) return enact(std::move(event));
   if (event.what != kind::failed) return;
   throw error("agent " + std::to_string(event.agent) + " failed in update " +

@@ -14,10 +14,12 @@
 #include <lockstep/spawn.hpp>
 #include <lockstep/state_stream.hpp>
 
+#include "ppo/peers.hpp"
+
 namespace lockstep::rl::detail {
 
 /// Decides which agents take part in each update, and logs it. In a replay it follows a log
-/// instead.
+/// instead. Among processes, only the first one's decides, and the others hear of it.
 class roster {
  public:
   static constexpr std::size_t most_agents = 10'000;
@@ -56,6 +58,12 @@ class roster {
   void load(state_reader& in);
   void save_script(state_writer& out) const;
 
+  /// Collective calls. The first takes every process's requests to the first process, where those
+  /// for the same id count once. The second tells the others what was decided since it last did, or
+  /// else since the start.
+  void pool_requests(peers& others);
+  void publish(peers& others, bool is_afresh = false);
+
  private:
   void grant_requests(std::uint64_t update);
   void churn(std::uint64_t update);
@@ -68,6 +76,8 @@ class roster {
   std::vector<agent_event> log_;
   std::size_t joins_ = 0;
   std::size_t leaves_ = 0;
+  std::size_t published_ = 0;  // of the log
+  bool is_following_ = false;
 
   std::optional<std::vector<agent_event>> script_;
   std::size_t replayed_ = 0;

@@ -1,23 +1,26 @@
 // The updates of a training run. Every worker is a rank that hosts agents, the first few also
 // learn, and rank 0 keeps the books in between.
+//
+// Among processes, each one's first rank keeps the same books. They differ only in the roster and
+// the clock, where process 0's count.
 
-#include <array>
+#include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <exception>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include <unistd.h>
 
+#include <lockstep/process_group.hpp>
 #include <lockstep/rl/trainer.hpp>
 
 #include "ppo/crew.hpp"
 #include "ppo/dependencies.hpp"
-#include "ppo/evaluation.hpp"
 #include "ppo/learner.hpp"
 #include "ppo/roster.hpp"
+#include "ppo/target_trial.hpp"
 
 namespace lockstep::rl {
 namespace {
@@ -86,6 +89,18 @@ struct trainer::state {
   }
 
   void register_with(recovery& guard) {
+    if (!world.can_save && (!guard.options().folder.empty() || guard.options().retries > 0)) {
+      throw error("the environment " + world.name +
+                  " cannot be saved, so it cannot have checkpoints or retries; give it `save` and "
+                  "`restore`");
+    }
+    if (has_begun.exchange(true)) throw error("a trainer trains only once; make a new one");
+    if (const process_group* const across = guard.options().across) {
+      place.process = across->id();
+      place.processes = across->size();
+    }
+    teacher.share_with(place.process, place.processes);
+
     detail::name_dependencies(guard, world, options);
     if (agents.is_replaying()) {
       state_writer script;
@@ -99,67 +114,81 @@ struct trainer::state {
     };
     keep_part("model", model);
     keep_part("optimiser", teacher);
-    keep_part("roster", agents);
+    if (place.process == 0) keep_part("roster", agents);
     keep_part("agents", saved);
-    guard.keep("progress", now);
+    if (place.process == 0) guard.keep("progress", now);
     guard.keep("next trial", next_trial);
   }
 
   // From the start, a checkpoint or a snapshot, until the end or a failure.
   void attempt(recovery& guard, const listener& on_update, const std::stop_token& stop) {
     model.copy_to(snapshot);
-    trial_failures = {};
+    trial.emplace(world, options);
     is_stopping = now.updates == 0 && stop.stop_requested();
-    earlier_seconds = now.seconds;
     start = std::chrono::steady_clock::now();
-    detail::crew team(world, options, model, rt.layout(), std::exchange(saved, {}));
+    detail::crew team(world, options, model, rt.layout(), place, std::exchange(saved, {}));
     // A user's simulator expects a thread's usual stack. Only the pages that it reaches take
     // memory.
     rt.run([&](rank& self) { take_part(self, team, guard, on_update, stop); },
-           {.stack_size = std::size_t{8} << 20, .probe = team.probe()});
+           {.stack_size = std::size_t{8} << 20,
+            .probe = team.probe(),
+            .across = guard.options().across});
   }
 
   void take_part(rank& self, detail::crew& team, recovery& guard, const listener& on_update,
                  const std::stop_token& stop) {
-    const bool leads = self.id() == 0;
-    const bool learns = self.id() < teacher.jobs();
-    group learners = self.split(learns ? 0 : 1);
+    std::optional<group> own_process;
+    if (place.processes > 1) own_process = self.split(static_cast<std::int64_t>(place.process));
+    group& home = own_process ? *own_process : self;
+    const bool leads = home.id() == 0;
+    const bool learns = leads || home.id() < teacher.jobs().size();
+    group learners = home.split(learns ? 0 : 1);
+    group speakers = self.split(leads ? 0 : 1);
+    detail::peers others(speakers);
+    detail::peers* const line = leads ? &others : nullptr;
     std::optional<detail::learner::desk> desk;
+    if (leads) catch_up(others, guard);
 
     while (true) {
-      const bool goes_on = self.broadcast(leads && begin_update(team), 0);
-      team.host(self);
+      const bool goes_on = home.broadcast(leads && begin_update(team, others), 0);
+      team.host(self, home.id(), line);
       if (!goes_on) return;
-      if (leads) pool(team.take_stock(agents));
-      const bool is_time_to_try = self.broadcast(leads && is_trial_due(), 0);
-      if (learns) teacher.run(learners, desk);
-      if (leads) end_update();
-      if (is_time_to_try) try_for_target(self);
-      if (leads) report(on_update);
+      if (leads) pool(team.take_stock(agents, others), others);
+      const bool is_time_to_try = home.broadcast(leads && is_trial_due(), 0);
+      if (learns) teacher.run(learners, speakers, desk);
+      if (leads) end_update(others);
+      const bool has_passed = is_time_to_try && trial->is_passed(self, line, snapshot, now.updates);
+      if (leads) report(has_passed, on_update);
       if (leads && stop.stop_requested()) guard.request_stop();
-      cut(self, team, guard);
+      if (leads) agents.pool_requests(others);
+
+      if (leads && guard.is_due(speakers)) team.ask_to_save();
+      if (home.broadcast(leads && guard.is_due(speakers), 0)) {
+        team.host(self, home.id(), line);
+        if (leads) saved = team.take_saved(others);
+      }
+      if (leads) is_stopping = !guard.cut(speakers);
     }
   }
 
-  void cut(rank& self, detail::crew& team, recovery& guard) {
-    const bool leads = self.id() == 0;
-    if (leads && guard.is_due()) team.ask_to_save();
-    if (self.broadcast(leads && guard.is_due(), 0)) {
-      team.host(self);
-      if (leads) saved = team.take_saved();
-    }
-    if (leads) is_stopping = !guard.cut();
+  // What only process 0 has in its snapshot. Any other snapshot overrules earlier requests.
+  void catch_up(detail::peers& others, const recovery& guard) {
+    if (!std::exchange(has_attempted, true) && guard.step() == 0) agents.pool_requests(others);
+    agents.publish(others, /*is_afresh=*/true);
+    now = others.speakers().broadcast(now, 0);
+    earlier_seconds = now.seconds;
   }
 
-  bool begin_update(detail::crew& team) {
-    if (now.env_steps >= options.steps || now.has_reached_target ||
-        !agents.plan(now.updates, is_stopping)) {
-      team.dismiss_all();
-      return false;
+  bool begin_update(detail::crew& team, detail::peers& others) {
+    bool goes_on = now.env_steps < options.steps && !now.has_reached_target;
+    if (goes_on && others.is_first()) {
+      goes_on = agents.plan(now.updates, is_stopping);
+      if (goes_on) require_agents();
     }
-    require_agents();
-    team.assign(agents, now.updates);
-    return true;
+    agents.publish(others);
+    if (!others.is_alone()) goes_on = others.speakers().broadcast(goes_on, 0);
+    goes_on ? team.assign(agents, now.updates) : team.dismiss_all();
+    return goes_on;
   }
 
   void require_agents() const {
@@ -172,8 +201,9 @@ struct trainer::state {
     throw error(message);
   }
 
-  void pool(std::span<const detail::experience* const> brought) {
-    require_agents();
+  void pool(std::span<const detail::experience* const> brought, detail::peers& others) {
+    agents.publish(others);
+    if (others.is_first()) require_agents();
     results = brought;
     rollouts.clear();
     for (const detail::experience* each : results) rollouts.push_back(each->samples);
@@ -183,7 +213,7 @@ struct trainer::state {
     for (const detail::experience* each : results) now.env_steps += each->steps * options.envs;
   }
 
-  void end_update() {
+  void end_update(detail::peers& others) {
     double total_return = 0;
     now.episodes = 0;
     for (const detail::experience* each : results) {
@@ -198,7 +228,7 @@ struct trainer::state {
     now.agents = results.size();
     now.episode_return.reset();
     if (now.episodes > 0) now.episode_return = total_return / static_cast<double>(now.episodes);
-    const detail::loss_totals losses = teacher.mean_losses();
+    const detail::loss_totals losses = teacher.mean_losses(others);
     now.policy_loss = losses.policy;
     now.value_loss = losses.value;
     now.entropy = losses.entropy;
@@ -213,47 +243,15 @@ struct trainer::state {
     return true;
   }
 
-  // Most trials end after their first twenty episodes. Without the margin, the first of many trials
-  // to pass would often be a lucky one.
-  void try_for_target(rank& self) {
-    constexpr std::size_t each = detail::episodes_in_batch;
-    self.barrier();
-    for (const range wave : {range(0, 2), range(2, trial.size() / each)}) {
-      detail::for_each_batch(world, self.block(wave.size()), [&](std::size_t share) {
-        const std::size_t batch = wave.start() + share;
-        detail::random_stream seeds(options.seed, detail::purpose::target, now.updates, batch);
-        try {
-          detail::play_batch(world, snapshot, seeds.bits(),
-                             std::span(trial).subspan(batch * each, each));
-        } catch (...) {
-          trial_failures[batch] = std::current_exception();
-        }
-      });
-      self.barrier();
-      if (failure_among(wave.stop())) return;
-      const auto played = std::span(trial).first(wave.stop() * each);
-      const double margin =
-          played.size() == trial.size() ? 2 * detail::standard_error_of(played) : 0;
-      if (options.target_return > detail::mean_of(played) - margin) return;
-    }
-    if (self.id() == 0) now.has_reached_target = true;
-  }
-
-  std::exception_ptr failure_among(std::size_t batches) const {
-    for (const std::exception_ptr& each : std::span(trial_failures).first(batches)) {
-      if (each) return each;
-    }
-    return nullptr;
-  }
-
   // A failed trial ends the training, but the update before it was whole.
-  void report(const listener& on_update) {
+  void report(bool has_reached_target, const listener& on_update) {
+    now.has_reached_target = has_reached_target;
     now.seconds = earlier_seconds +
                   std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     now.joins = agents.joins();
     now.leaves = agents.leaves();
     if (on_update) on_update(now);
-    if (const auto failure = failure_among(trial_failures.size())) std::rethrow_exception(failure);
+    trial->throw_any_failure();
   }
 
   runtime& rt;
@@ -266,6 +264,8 @@ struct trainer::state {
   rl::policy snapshot;
 
   std::atomic<bool> has_begun = false;
+  bool has_attempted = false;
+  detail::crew_place place;
   std::chrono::steady_clock::time_point start;
   double earlier_seconds = 0;
   bool is_stopping = false;
@@ -273,8 +273,7 @@ struct trainer::state {
   std::span<const detail::experience* const> results;
   std::vector<std::span<const float>> rollouts;
   std::uint64_t next_trial = 0;
-  std::array<double, 100> trial{};
-  std::array<std::exception_ptr, 100 / detail::episodes_in_batch> trial_failures;
+  std::optional<detail::target_trial> trial;
 };
 
 trainer::trainer(runtime& rt, environment world, const ppo_options& options)
@@ -296,13 +295,7 @@ progress trainer::train(const std::function<void(const progress&)>& on_update,
 progress trainer::train(recovery& guard, const std::function<void(const progress&)>& on_update,
                         const std::stop_token& stop) {
   state& own = *state_;
-  if (!own.world.can_save && (!guard.options().folder.empty() || guard.options().retries > 0)) {
-    throw error("the environment " + own.world.name +
-                " cannot be saved, so it cannot have checkpoints or retries; give it `save` and "
-                "`restore`");
-  }
-  if (own.has_begun.exchange(true)) throw error("a trainer trains only once; make a new one");
-  own.register_with(guard);
+  guard.together([&] { own.register_with(guard); });
   guard.start();
   while (true) {
     try {

@@ -21,11 +21,11 @@ struct device_fleet {
 
 class device_replica final : public replica {
  public:
-  device_replica(rank& self, rank_state& state, model& net, const device_fleet& fleet)
-      : self_(self),
+  device_replica(seating& seats, rank_state& state, model& net, const device_fleet& fleet)
+      : seats_(seats),
         net_(net),
-        network_(fleet.networks[self.id()]),
-        all_(self),
+        network_(fleet.networks[seats.home().id()]),
+        all_(seats.shards()),
         work_(network_.parameters().where()) {
     network_.reset(work_, fleet.first_parameters);
     // Each keeps its own, because not every device rounds Adam's quotients alike.
@@ -37,13 +37,13 @@ class device_replica final : public replica {
   // Nobody waits for Adam, so the host gathers the next rows meanwhile.
   double step(const minibatch& rows, const learn::descent& how) override {
     const double loss = network_.differentiate(work_, rows);
-    if (self_.size() > 1) all_.all_reduce(network_.gradient(), sum);
+    if (seats_.shards().size() > 1) all_.all_reduce(network_.gradient(), sum);
     network_.descend(work_, how);
     return loss;
   }
 
   void publish() override {
-    if (self_.id() == 0) work_.copy(network_.parameters(), net_.parameters);
+    if (seats_.leads()) work_.copy(network_.parameters(), net_.parameters);
     work_.wait();
   }
 
@@ -68,7 +68,7 @@ class device_replica final : public replica {
     state.keep(std::move(name), save, load);
   }
 
-  rank& self_;
+  seating& seats_;
   model& net_;
   const resident_network& network_;
   device_group all_;
@@ -81,8 +81,8 @@ replica_maker device_replicas(model& net, std::span<const device> devices, std::
   for (const device& each : devices) resident_network::require_fit(each.info(), net, most_rows);
   const auto fleet = std::make_shared<device_fleet>(device_fleet{net.parameters});
   for (const device& each : devices) fleet->networks.emplace_back(each, net, most_rows);
-  return [fleet, &net](rank& self, rank_state& state) {
-    return std::make_unique<device_replica>(self, state, net, *fleet);
+  return [fleet, &net](seating& seats, rank_state& state) {
+    return std::make_unique<device_replica>(seats, state, net, *fleet);
   };
 }
 

@@ -1,11 +1,15 @@
 // Each round's clients join a dynamic reduction, and run as fibers on the least loaded workers. One
 // that answers trains a copy of the model and arrives with it, weighted by its rows. The others
 // leave. The reduction combines in the order of the names, so the dealing changes no bit.
+//
+// Among processes, those that answer are dealt to the least loaded process first, and their models
+// meet in a `pooled_mean`.
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <ranges>
 #include <string>
 
@@ -15,6 +19,7 @@
 
 #include "../minibatch.hpp"
 #include "../preconditions.hpp"
+#include "pooled_mean.hpp"
 #include "round_plan.hpp"
 
 namespace lockstep::train {
@@ -31,84 +36,141 @@ struct workbench {
   line_vector parameters;
 };
 
+/// Adds to the least of the loads, and says which that was.
+std::size_t load_least(std::vector<std::size_t>& loads, std::size_t examples) {
+  const auto least = std::ranges::min_element(loads);
+  *least += examples + 1;
+  return static_cast<std::size_t>(least - loads.begin());
+}
+
 class federation {
   using averaging = dynamic_reduction<float>;
 
  public:
   federation(runtime& rt, model& net, std::span<const dataset> clients,
-             const federated_options& options)
+             const federated_options& options, recovery& guard)
       : rt_(rt),
         net_(net),
         clients_(clients),
         options_(options),
+        guard_(guard),
+        across_(processes_of(options.across, &guard)),
         batch_(std::min(options.batch,
                         std::ranges::max(clients | std::views::transform(&dataset::rows)))) {
     const std::size_t sampled = sampled_clients(clients.size(), options);
     const std::size_t workers = std::min(rt.workers(), sampled);
-    require_memory(static_cast<double>(sampled + 4 * workers) *
+    // A process holds its models as it sends them, as many slices as arrive, and a copy of those.
+    const std::size_t copies = across_ == nullptr ? sampled : 3 * (sampled / across_->size() + 1);
+    require_memory(static_cast<double>(copies + 4 * workers) *
                        static_cast<double>(net.parameters.size() * sizeof(float)),
                    "sample fewer clients, or use narrower layers");
     while (benches_.size() < workers) benches_.emplace_back(net, batch_);
+    if (across_ != nullptr) pool_.emplace(*across_, net.parameters.size());
   }
 
   round_report hold_round(std::uint64_t round) {
     const auto started = std::chrono::steady_clock::now();
     const round_plan plan = plan_round(round, clients_, options_);
-    averaging server(net_.parameters.size(), {.layout = rt_.layout()},
-                     [this](const phase_summary&, std::span<const float> mean, double examples) {
-                       if (examples > 0) std::ranges::copy(mean, net_.parameters.begin());
-                     });
-    std::vector<seat> seats = seat_clients(plan, server);
-
-    rt_.run(benches_.size(), [&](rank& self) {
-      std::vector<spawned> fibers;
-      for (seat& own : seats) {
-        if (own.worker != self.id()) continue;
-        fibers.push_back(spawn(
-            self, std::move(own.member),
-            [this, &own, round](averaging::member& member) { take_part(own, member, round); }));
-      }
-      for (const spawned& fiber : fibers) {
-        if (const std::exception_ptr failure = fiber.wait()) std::rethrow_exception(failure);
-      }
-    });
+    std::vector<seat> seats = seat_clients(plan);
+    if (pool_) {
+      train_across(seats, *pool_, round);
+    } else {
+      train_here(seats, round);
+    }
 
     round_report report = summary_of(seats, round);
     report.simulated_seconds = plan.seconds;
     report.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    if (across_ != nullptr) report.seconds = across_->broadcast(report.seconds, 0);
     return report;
   }
 
  private:
   struct seat : invitation {
-    averaging::member member;
     std::size_t examples;  ///< Zero unless it answers.
+    std::size_t process = 0;
     std::size_t worker = 0;
     double loss = 0;
+
+    bool answers() const noexcept { return outcome == fate::answers; }
+    std::string name() const { return "client " + std::to_string(client); }
   };
 
-  /// All join before any arrives. The largest are dealt first.
-  std::vector<seat> seat_clients(const round_plan& plan, averaging& server) const {
+  /// The largest are dealt first.
+  std::vector<seat> seat_clients(const round_plan& plan) const {
     std::vector<seat> seats;
     seats.reserve(plan.invitations.size());
     for (const invitation& each : plan.invitations) {
       const bool answers = each.outcome == invitation::fate::answers;
-      seats.push_back({each, server.join("client " + std::to_string(each.client)),
-                       answers ? clients_[each.client].rows() : 0});
+      seats.push_back({each, answers ? clients_[each.client].rows() : 0});
     }
     std::ranges::sort(seats, std::greater(),
                       [](const seat& each) { return std::pair(each.examples, each.client); });
-    std::vector<std::size_t> loads(benches_.size());
+    std::vector<std::size_t> of_processes(across_ != nullptr ? across_->size() : 1);
+    std::vector<std::size_t> of_workers(benches_.size());
     for (seat& each : seats) {
-      each.worker = static_cast<std::size_t>(std::ranges::min_element(loads) - loads.begin());
-      loads[each.worker] += each.examples + 1;
+      each.process = load_least(of_processes, each.examples);
+      if (is_here(each)) each.worker = load_least(of_workers, each.examples);
     }
     return seats;
   }
 
-  void take_part(seat& own, averaging::member& member, std::uint64_t round) {
-    if (own.outcome != invitation::fate::answers) return member.leave();
+  bool is_here(const seat& own) const { return across_ == nullptr || own.process == across_->id(); }
+
+  void train_here(std::span<seat> seats, std::uint64_t round) {
+    averaging server(net_.parameters.size(), {.layout = rt_.layout()},
+                     [this](const phase_summary&, std::span<const float> mean, double examples) {
+                       if (examples > 0) std::ranges::copy(mean, net_.parameters.begin());
+                     });
+    std::vector<averaging::member> members;  // all join before any arrives
+    members.reserve(seats.size());
+    for (const seat& each : seats) members.push_back(server.join(each.name()));
+
+    rt_.run(benches_.size(), [&](rank& self) {
+      std::vector<spawned> fibers;
+      for (std::size_t at = 0; at < seats.size(); ++at) {
+        if (seats[at].worker != self.id()) continue;
+        const auto take_part = [this, &own = seats[at], round](averaging::member& member) {
+          if (!own.answers()) return member.leave();
+          member.arrive_and_wait(train_client(own, round), static_cast<double>(own.examples));
+        };
+        fibers.push_back(spawn(self, std::move(members[at]), take_part));
+      }
+      for (const spawned& fiber : fibers) {
+        if (const std::exception_ptr failure = fiber.wait()) std::rethrow_exception(failure);
+      }
+    });
+  }
+
+  void train_across(std::span<seat> seats, pooled_mean& pool, std::uint64_t round) {
+    std::vector<seat*> answering;
+    std::vector<pooled_mean::member> members;
+    for (seat& each : seats) {
+      if (!each.answers()) continue;
+      answering.push_back(&each);
+      members.push_back({each.name(), static_cast<double>(each.examples), each.process});
+    }
+    guard_.together([&] {
+      pool.expect(std::move(members));
+      rt_.run(benches_.size(), [&](rank& self) {
+        for (std::size_t at = 0; at < answering.size(); ++at) {
+          seat& own = *answering[at];
+          if (is_here(own) && own.worker == self.id()) pool.hand_in(at, train_client(own, round));
+        }
+      });
+    });
+    pool.find(net_.parameters);
+
+    std::vector<double> losses;  // each is zero in all processes but one
+    losses.reserve(seats.size());
+    for (const seat& each : seats) losses.push_back(each.loss);
+    across_->all_reduce(losses, sum);
+    for (std::size_t at = 0; at < seats.size(); ++at) seats[at].loss = losses[at];
+  }
+
+  /// The result lasts until the worker's next client.
+  std::span<const float> train_client(seat& own, std::uint64_t round) {
     workbench& bench = benches_[own.worker];
     std::ranges::copy(net_.parameters, bench.parameters.begin());
     for (std::size_t epoch = 0; epoch < options_.local_epochs; ++epoch) {
@@ -116,8 +178,7 @@ class federation {
       own.loss = descend(clients_[own.client], {options_.seed, draw::local_epoch, own.client, pass},
                          bench);
     }
-
-    member.arrive_and_wait(bench.parameters, static_cast<double>(own.examples));
+    return bench.parameters;
   }
 
   /// One pass over a client's rows. Returns the sum of their losses.
@@ -155,8 +216,11 @@ class federation {
   model& net_;
   std::span<const dataset> clients_;
   const federated_options& options_;
+  recovery& guard_;
+  process_group* across_;
   std::size_t batch_;
   std::vector<workbench> benches_;
+  std::optional<pooled_mean> pool_;
 };
 
 void name_federation(recovery& guard, const federated_options& options) {
@@ -194,25 +258,31 @@ void check(const federated_options& options) {
 std::vector<round_report> federate(runtime& rt, model& net, std::span<const dataset> clients,
                                    const federated_options& options) {
   using namespace detail;
-  check(options);
-  require_trainable(net, clients);
-  // Each has a fiber, and a guarded stack takes two of a process's 65,530 mappings.
-  constexpr std::size_t most_sampled = 20'000;
-  const std::size_t sampled = sampled_clients(clients.size(), options);
-  require_option(sampled <= most_sampled, "the clients in a round", "at most 20,000",
-                 static_cast<double>(sampled));
-
-  recovery unguarded(rt, {});
-  recovery& guard = options.guard != nullptr ? *options.guard : unguarded;
-  name_federation(guard, options);
-  name_inputs(guard, net, clients);
+  std::optional<recovery> unguarded;
+  recovery& guard = options.guard != nullptr
+                        ? *options.guard
+                        : unguarded.emplace(rt, recovery_options{.across = options.across});
   std::vector<round_report> rounds;
-  guard.keep("rounds", rounds);
-  guard.keep("parameters", std::span(net.parameters));
+  std::optional<federation> simulation;
+  guard.together([&] {
+    check(options);
+    require_trainable(net, clients);
+    // Each has a fiber, and a guarded stack takes two of a process's 65,530 mappings.
+    constexpr std::size_t most_sampled = 20'000;
+    const std::size_t sampled = sampled_clients(clients.size(), options);
+    require_option(sampled <= most_sampled, "the clients in a round", "at most 20,000",
+                   static_cast<double>(sampled));
 
-  federation simulation(rt, net, clients, options);
+    name_federation(guard, options);
+    name_inputs(guard, net, clients);
+    guard.keep("rounds", rounds);
+    guard.keep("parameters", std::span(net.parameters));
+    simulation.emplace(rt, net, clients, options, guard);
+  });
+  require_same_everywhere(processes_of(options.across, &guard), "rounds", options.rounds);
+
   const auto advance = [&] {
-    rounds.push_back(simulation.hold_round(rounds.size()));
+    rounds.push_back(simulation->hold_round(rounds.size()));
     if (options.on_round) options.on_round(rounds.back(), net);
     return false;
   };

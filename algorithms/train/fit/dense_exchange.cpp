@@ -1,4 +1,7 @@
-// A reduce-scatter for each layer, of floats or of a narrow format with error feedback.
+// A reduce-scatter for each layer, of floats or of a narrow format with error feedback. Among
+// processes it is an all-reduce, since each needs every sum for its own copy of the parameters.
+// That moves what gathering the new parameters would, but in the narrow format and behind the
+// backward pass.
 
 #include <algorithm>
 #include <deque>
@@ -23,9 +26,12 @@ constexpr std::size_t values_in<float> = 1;
 template <class Item>
 class layered_exchange final : public exchange {
  public:
-  layered_exchange(rank& self, rank_state& state, const learn::mlp_shape& shape,
+  layered_exchange(seating& seats, rank_state& state, const learn::mlp_shape& shape,
                    std::span<float> gradient)
-      : self_(self), gradient_(gradient) {
+      : shards_(seats.shards()),
+        home_(seats.home()),
+        scatters_(seats.is_in_one_process()),
+        gradient_(gradient) {
     for (const learn::detail::layer& each : learn::detail::layers_of(shape)) {
       channel& added = add_channel({each.start, each.stop()});
       if (is_narrow)
@@ -41,11 +47,15 @@ class layered_exchange final : public exchange {
     }
     // The first layer comes last, with nothing left to overlap. In a blocking call, each slice is
     // added up by the worker that goes on to use it.
+    const auto add_up = [&](auto&& calls) {
+      const std::span<const std::size_t> counts = way.counts;
+      return scatters_ ? calls.reduce_scatter(way.items, way.own_items, counts, sum)
+                       : calls.all_reduce(way.items, sum);
+    };
     if (layer.start() == 0) {
-      self_.reduce_scatter(way.items, way.own_items, std::span<const std::size_t>(way.counts), sum);
+      add_up(shards_);
     } else {
-      under_way_.push_back(self_.async().reduce_scatter(
-          way.items, way.own_items, std::span<const std::size_t>(way.counts), sum));
+      under_way_.push_back(add_up(shards_.async()));
     }
   }
 
@@ -92,20 +102,22 @@ class layered_exchange final : public exchange {
     constexpr std::size_t block = 32;
     const std::size_t blocks = (layer.size() + block - 1) / block;
     const auto value_at = [&](std::size_t id) {
-      return std::min(blocks * id / self_.size() * block, layer.size());
+      return std::min(blocks * id / home_.size() * block, layer.size());
     };
     const auto item_at = [&](std::size_t id) {
       return (value_at(id) + values_in<Item> - 1) / values_in<Item>;
     };
-    for (std::size_t id = 0; id < self_.size(); ++id)
+    for (std::size_t id = 0; id < home_.size(); ++id)
       added.counts.push_back(item_at(id + 1) - item_at(id));
-    added.own_items = added.items.subspan(item_at(self_.id()), added.counts[self_.id()]);
-    owned_.emplace_back(layer.start() + value_at(self_.id()),
-                        layer.start() + value_at(self_.id() + 1));
+    added.own_items = added.items.subspan(item_at(home_.id()), added.counts[home_.id()]);
+    owned_.emplace_back(layer.start() + value_at(home_.id()),
+                        layer.start() + value_at(home_.id() + 1));
     return added;
   }
 
-  rank& self_;
+  group& shards_;
+  const group& home_;
+  bool scatters_;
   std::span<float> gradient_;
   std::deque<channel> channels_;
   std::vector<range> owned_;
@@ -114,11 +126,11 @@ class layered_exchange final : public exchange {
 
 }  // namespace
 
-std::unique_ptr<exchange> dense_exchange(rank& self, rank_state& state,
+std::unique_ptr<exchange> dense_exchange(seating& seats, rank_state& state,
                                          const learn::mlp_shape& shape, std::span<float> gradient,
                                          compression::method format) {
   const auto make = [&]<class Item>(Item) -> std::unique_ptr<exchange> {
-    return std::make_unique<layered_exchange<Item>>(self, state, shape, gradient);
+    return std::make_unique<layered_exchange<Item>>(seats, state, shape, gradient);
   };
   if (format == compression::method::bf16) return make(bfloat16{});
   // A scale for each block spares the search for a loss scale that plain FP8's range would need.

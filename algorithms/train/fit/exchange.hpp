@@ -9,10 +9,12 @@
 #include <lockstep/recovery.hpp>
 #include <lockstep/train/fit.hpp>
 
+#include "seating.hpp"
+
 namespace lockstep::train::detail {
 
-/// One rank's end of adding up the ranks' gradients, in place. Each rank gets the sum only for the
-/// parts that it owns.
+/// One rank's end of adding up the ranks' gradients, in place. Each rank gets the sum at least for
+/// the parts that it owns, and a process's ranks own all of it between them.
 class exchange {
  public:
   exchange() = default;
@@ -32,10 +34,10 @@ class exchange {
 };
 
 /// These register what they carry from one step to the next.
-std::unique_ptr<exchange> dense_exchange(rank& self, rank_state& state,
+std::unique_ptr<exchange> dense_exchange(seating& seats, rank_state& state,
                                          const learn::mlp_shape& shape, std::span<float> gradient,
                                          compression::method format);
-std::unique_ptr<exchange> top_k_exchange(rank& self, rank_state& state, std::span<float> gradient,
-                                         double fraction);
+std::unique_ptr<exchange> top_k_exchange(seating& seats, rank_state& state,
+                                         std::span<float> gradient, double fraction);
 
 }  // namespace lockstep::train::detail

@@ -1,6 +1,6 @@
 // Minibatch training on ranks. In each step every rank takes its block of the batch's rows, and its
 // replica adds its gradient to the others'. Which rows those are follows from the seed and the
-// step's number, so a run resumes from that number.
+// step's number, so a run resumes from that number, and processes never send each other a row.
 
 #include <algorithm>
 #include <chrono>
@@ -26,32 +26,39 @@ std::size_t shards_for(const fit_options& options) {
       std::clamp<std::size_t>(options.batch / usual_rows, 1, most_usual_shards));
 }
 
+/// The shards, or devices, that a process is dealt.
+range shards_of(std::size_t process, std::size_t processes, std::size_t shards) {
+  return lockstep::detail::even_part(shards, processes, process);
+}
+
 class training {
  public:
   training(model& net, const dataset& data, const fit_options& options)
       : net_(net),
         data_(data),
         options_(options),
+        across_(processes_of(options.across, options.guard)),
+        processes_(across_ != nullptr ? across_->size() : 1),
+        process_(across_ != nullptr ? across_->id() : 0),
         batch_(std::min(options.batch, data.rows())),
         steps_per_epoch_((data.rows() + batch_ - 1) / batch_),
         steps_(options.epochs * steps_per_epoch_),
         result_{.epochs = {}, .shards = shards_for(options)} {}
 
   fit_result run(recovery& guard) && {
-    const bool is_on_devices = !options_.devices.empty();
-    if (!is_on_devices) require_room();
-    name_settings(guard);
-    guard.keep("epochs", result_.epochs);
-    guard.keep("seconds", epoch_seconds_);
-    const replica_maker make = is_on_devices
-                                   ? device_replicas(net_, options_.devices, most_rows())
-                                   : shard_replicas(net_, options_.compression, most_rows(), guard);
+    require_same_everywhere(across_, "epochs", options_.epochs);
+    replica_maker make;
+    guard.together([&] { make = prepare(guard); });
 
     // A driver or cuBLAS may compile at any call, and expects the stack of a thread.
     run_options ranks;
-    if (is_on_devices) ranks.stack_size = std::size_t{8} << 20;
-    const auto body = [&](rank& self, rank_state& state) { play(self, state, *make(self, state)); };
-    const auto outcome = guard.run(result_.shards, body, ranks);
+    if (!options_.devices.empty()) ranks.stack_size = std::size_t{8} << 20;
+    const auto body = [&](rank& self, rank_state& state) {
+      seating seats(self, result_.shards, across_);
+      play(seats, state, seats.is_spare() ? nullptr : make(seats, state).get());
+    };
+    const std::size_t spares = processes_ - std::min(processes_, result_.shards);
+    const auto outcome = guard.run(result_.shards, spares, body, ranks);
     result_.bytes_sent *= outcome.steps;
     result_.bytes_uncompressed =
         outcome.steps * result_.shards * net_.parameters.size() * sizeof(float);
@@ -63,13 +70,28 @@ class training {
 
   std::size_t most_rows() const { return (batch_ + result_.shards - 1) / result_.shards; }
 
-  void require_room() const {
+  replica_maker prepare(recovery& guard) {
+    name_settings(guard);
+    guard.keep("epochs", result_.epochs);
+    if (process_ == 0) guard.keep("seconds", epoch_seconds_);
+    const range own = shards_of(process_, processes_, result_.shards);
+    if (own.empty()) return {};
+    if (options_.devices.empty()) {
+      require_room(own.size());
+      return shard_replicas(net_, options_.compression, most_rows(), guard);
+    }
+    return device_replicas(net_, std::span(options_.devices).subspan(own.start(), own.size()),
+                           most_rows());
+  }
+
+  void require_room(std::size_t own_shards) const {
     auto widths = static_cast<double>(net_.shape.inputs + net_.shape.outputs);
     for (const std::size_t width : net_.shape.hidden) widths += static_cast<double>(width);
     // A shard has a gradient, transposed weights and perhaps a residual; Adam has two moments.
-    const auto shards = static_cast<double>(result_.shards);
-    const double floats = (3 * shards + 3) * static_cast<double>(net_.parameters.size()) +
-                          3 * widths * static_cast<double>(batch_);
+    const auto shards = static_cast<double>(own_shards);
+    const double floats =
+        (3 * shards + 3) * static_cast<double>(net_.parameters.size()) +
+        3 * widths * static_cast<double>(std::min(batch_, own_shards * most_rows()));
     require_memory(floats * sizeof(float), "use fewer shards, a smaller batch or narrower layers");
   }
 
@@ -83,64 +105,86 @@ class training {
     name_inputs(guard, net_, {&data_, 1});
   }
 
-  void play(rank& self, rank_state& state, replica& own) {
+  /// A spare has no replica, and only keeps up with the model and the reports.
+  void play(seating& seats, rank_state& state, replica* own) {
     row_gatherer rows(net_, most_rows());
     double loss = 0;
-    state.keep("loss", loss);
+    if (own != nullptr) state.keep("loss", loss);
     std::uint64_t step = state.start();
     if (step > steps_) {
       throw checkpoint_error("the checkpoint is from epoch " +
                              std::to_string((step - 1) / steps_per_epoch_ + 1) +
                              ", which is past this run's last; ask for more epochs");
     }
-    if (self.id() == 0) {
-      result_.bytes_sent = own.gradient_bytes() * self.size();
+    const std::uint64_t bytes = seats.all().broadcast(own ? own->gradient_bytes() : 0, 0);
+    if (seats.leads()) {
+      result_.bytes_sent = bytes * result_.shards;
       lap_started_ = clock::now();
     }
 
     for (bool goes_on = true; goes_on && step < steps_; goes_on = state.checkpoint()) {
-      const std::size_t epoch = step / steps_per_epoch_;
-      const std::size_t first = step % steps_per_epoch_ * batch_;
-      const std::size_t count = std::min(batch_, data_.rows() - first);
-      const shuffled order(data_.rows(), {options_.seed, draw::epoch, epoch});
-      const range block = self.block(count);
-      const minibatch part =
-          rows.gather(data_, order, {first + block.start(), first + block.stop()}, count);
-      loss += own.step(part, {.number = ++step, .rate = options_.rate});
-
-      std::optional<double> epoch_loss;
-      if (step % steps_per_epoch_ == 0) {
-        epoch_loss = self.all_reduce(std::exchange(loss, 0), sum);
-        own.publish();
+      if (own != nullptr) {
+        loss += own->step(rows_of(step, seats.shards(), rows),
+                          {.number = step + 1, .rate = options_.rate});
       }
-      if (self.id() == 0) report(step, epoch_loss);
+      ++step;
+      if (seats.leads()) note_step(step);
+      if (step % steps_per_epoch_ == 0) end_epoch(seats, own, step, std::exchange(loss, 0));
     }
-    own.publish();
+    publish(seats, own);
   }
 
-  void report(std::uint64_t step, std::optional<double> epoch_loss) {
+  minibatch rows_of(std::uint64_t step, const group& shards, row_gatherer& rows) const {
+    const std::size_t first = step % steps_per_epoch_ * batch_;
+    const std::size_t count = std::min(batch_, data_.rows() - first);
+    const shuffled order(data_.rows(), {options_.seed, draw::epoch, step / steps_per_epoch_});
+    const range block = shards.block(count);
+    return rows.gather(data_, order, {first + block.start(), first + block.stop()}, count);
+  }
+
+  void note_step(std::uint64_t step) {
     const clock::time_point now = clock::now();
     epoch_seconds_ += std::chrono::duration<double>(now - std::exchange(lap_started_, now)).count();
     if (options_.on_progress) options_.on_progress(step, steps_);
-    if (!epoch_loss) return;
+  }
 
-    const std::size_t epoch = step / steps_per_epoch_;
-    require_finite(*epoch_loss, "epoch", epoch);
-    result_.epochs.push_back({.epoch = epoch,
-                              .loss = *epoch_loss / static_cast<double>(data_.rows()),
-                              .seconds = std::exchange(epoch_seconds_, 0)});
-    if (options_.on_epoch) options_.on_epoch(result_.epochs.back(), net_);
+  void end_epoch(seating& seats, replica* own, std::uint64_t step, double own_loss) {
+    const double loss = seats.shards().all_reduce(own_loss, sum);
+    publish(seats, own);
+    if (!seats.leads()) return;
+
+    epoch_report ended{.epoch = step / steps_per_epoch_,
+                       .loss = loss / static_cast<double>(data_.rows()),
+                       .seconds = std::exchange(epoch_seconds_, 0)};
+    if (across_ != nullptr) ended = seats.leaders().broadcast(ended, 0);
+    require_finite(ended.loss, "epoch", ended.epoch);
+    result_.epochs.push_back(ended);
+    if (options_.on_epoch) options_.on_epoch(ended, net_);
     lap_started_ = clock::now();
+  }
+
+  /// Every process gets the model of process 0. Devices may round otherwise, but shards must not.
+  void publish(seating& seats, replica* own) {
+    if (own != nullptr) own->publish();
+    if (across_ == nullptr || !seats.leads()) return;
+    const std::uint64_t before = net_.hash();
+    seats.leaders().broadcast(net_.parameters, 0);
+    if (own == nullptr || !options_.devices.empty() || net_.hash() == before) return;
+    throw error("the model of process " + std::to_string(process_) +
+                " has drifted from that of process 0; all need the same build and instruction set");
   }
 
   model& net_;
   const dataset& data_;
   const fit_options& options_;
+  process_group* across_;
+  std::size_t processes_;
+  std::size_t process_;
   std::size_t batch_;
   std::uint64_t steps_per_epoch_;
   std::uint64_t steps_;
 
-  // Only rank 0 touches these.
+  // Only a process's first rank touches these.
   fit_result result_;
   double epoch_seconds_ = 0;
   clock::time_point lap_started_;
@@ -170,17 +214,27 @@ void check(const fit_options& options) {
   if (options.compression.kind != compression::method::none) {
     throw error("devices send their gradients whole; leave out the compression or the devices");
   }
-  for (const device& each : options.devices) {
-    if (std::ranges::count(options.devices, each) > 1) throw error(each.id() + " is listed twice");
+  const process_group* const across = detail::processes_of(options.across, options.guard);
+  const std::size_t processes = across != nullptr ? across->size() : 1;
+  for (std::size_t process = 0; process < processes; ++process) {
+    const range own = detail::shards_of(process, processes, shards);
+    const auto devices = std::span(options.devices).subspan(own.start(), own.size());
+    for (const device& each : devices) {
+      if (std::ranges::count(devices, each) > 1) throw error(each.id() + " is listed twice");
+    }
   }
 }
 
 fit_result fit(runtime& rt, model& net, const dataset& data, const fit_options& options) {
-  check(options);
-  detail::require_trainable(net, {&data, 1});
-  recovery unguarded(rt, {});
-  return detail::training(net, data, options)
-      .run(options.guard != nullptr ? *options.guard : unguarded);
+  std::optional<recovery> unguarded;
+  recovery& guard = options.guard != nullptr
+                        ? *options.guard
+                        : unguarded.emplace(rt, recovery_options{.across = options.across});
+  guard.together([&] {
+    check(options);
+    detail::require_trainable(net, {&data, 1});
+  });
+  return detail::training(net, data, options).run(guard);
 }
 
 }  // namespace lockstep::train

@@ -1,5 +1,5 @@
-// Shards share one copy of the parameters and of Adam's state. Each gets the gradients' sum for a
-// slice of every layer and updates that slice, so no sum is sent back and no step is taken twice.
+// A process's shards share one copy of the parameters and of Adam's state. Each gets the gradients'
+// sum for a slice of every layer, and updates that slice.
 
 #include <algorithm>
 
@@ -19,15 +19,15 @@ struct shared_weights {
 
 class shard final : public replica {
  public:
-  shard(rank& self, rank_state& state, model& net, shared_weights& weights, const compression& how,
-        std::size_t most_rows)
-      : self_(self),
+  shard(seating& seats, rank_state& state, model& net, shared_weights& weights,
+        const compression& how, std::size_t most_rows)
+      : leads_(seats.leads()),
         net_(net),
         weights_(weights),
         pass_(net.shape, most_rows),
         exchange_(how.kind == compression::method::top_k
-                      ? top_k_exchange(self, state, pass_.gradient(), how.fraction)
-                      : dense_exchange(self, state, net.shape, pass_.gradient(), how.kind)) {}
+                      ? top_k_exchange(seats, state, pass_.gradient(), how.fraction)
+                      : dense_exchange(seats, state, net.shape, pass_.gradient(), how.kind)) {}
 
   double step(const minibatch& rows, const learn::descent& how) override {
     const double loss =
@@ -40,13 +40,13 @@ class shard final : public replica {
   }
 
   void publish() override {
-    if (self_.id() == 0) std::ranges::copy(weights_.parameters, net_.parameters.begin());
+    if (leads_) std::ranges::copy(weights_.parameters, net_.parameters.begin());
   }
 
   std::uint64_t gradient_bytes() const override { return exchange_->bytes_sent(); }
 
  private:
-  rank& self_;
+  bool leads_;
   model& net_;
   shared_weights& weights_;
   differentiator pass_;
@@ -61,8 +61,8 @@ replica_maker shard_replicas(model& net, const compression& how, std::size_t mos
   state.keep("parameters", std::span(weights->parameters));
   state.keep("first moments", weights->optimiser.first_moments());
   state.keep("second moments", weights->optimiser.second_moments());
-  return [=, &net](rank& self, rank_state& own) {
-    return std::make_unique<shard>(self, own, net, *weights, how, most_rows);
+  return [=, &net](seating& seats, rank_state& own) {
+    return std::make_unique<shard>(seats, own, net, *weights, how, most_rows);
   };
 }
 

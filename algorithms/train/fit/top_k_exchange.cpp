@@ -21,10 +21,10 @@ std::uint32_t magnitude_of(float value) {
 
 class sparse_exchange final : public exchange {
  public:
-  sparse_exchange(rank& self, rank_state& state, std::span<float> gradient, double fraction)
-      : self_(self),
+  sparse_exchange(seating& seats, rank_state& state, std::span<float> gradient, double fraction)
+      : shards_(seats.shards()),
         gradient_(gradient),
-        owned_(self.block(gradient.size())),
+        owned_(seats.home().block(gradient.size())),
         sent_(static_cast<std::size_t>(std::ceil(fraction * static_cast<double>(gradient.size())))),
         residual_(gradient.size()),
         chosen_(gradient.size()),
@@ -41,7 +41,7 @@ class sparse_exchange final : public exchange {
     values_.clear();
     for (const std::size_t i : indexes) values_.push_back(std::exchange(residual_[i], 0.0F));
     sum_.assign(indexes, values_);
-    self_.all_reduce(sum_, sum);
+    shards_.all_reduce(sum_, sum);
 
     std::ranges::fill(gradient_.subspan(owned_.start(), owned_.size()), 0.0F);
     sum_.for_each([this](std::size_t i, float value) {
@@ -90,7 +90,7 @@ class sparse_exchange final : public exchange {
     return count;
   }
 
-  rank& self_;
+  group& shards_;
   std::span<float> gradient_;
   range owned_;
   std::size_t sent_;
@@ -104,9 +104,9 @@ class sparse_exchange final : public exchange {
 
 }  // namespace
 
-std::unique_ptr<exchange> top_k_exchange(rank& self, rank_state& state, std::span<float> gradient,
-                                         double fraction) {
-  return std::make_unique<sparse_exchange>(self, state, gradient, fraction);
+std::unique_ptr<exchange> top_k_exchange(seating& seats, rank_state& state,
+                                         std::span<float> gradient, double fraction) {
+  return std::make_unique<sparse_exchange>(seats, state, gradient, fraction);
 }
 
 }  // namespace lockstep::train::detail

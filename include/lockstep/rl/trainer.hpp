@@ -69,11 +69,15 @@ class trainer {
   /// trainer's state and settings, starts `guard`, and finishes it. `on_update` comes before the
   /// cut, so it may keep state there too, and is called again for an update that is done again. A
   /// stop takes a checkpoint. Throws `error` if `guard` would copy an environment that cannot save.
+  ///
+  /// If `guard` is `across` several processes, they share the agents and the gradients. Each has a
+  /// trainer with the same environment and options, hears of every update and gets the same policy.
   progress train(recovery& guard, const std::function<void(const progress&)>& on_update = {},
                  const std::stop_token& stop = {});
 
   /// Any thread may call these two, and they take effect at the next update. A joiner starts from
   /// the policy and normalisers of that moment. Unset, `where` follows `environment::blocks`.
+  /// Any process may ask, and what several ask for the same id in the same update counts once.
   std::size_t join(std::optional<spawn_on> where = std::nullopt);
   void leave(std::size_t agent);
 

@@ -1,4 +1,4 @@
-// Federated averaging (McMahan and others, 2017), simulated in one process.
+// Federated averaging (McMahan and others, 2017), simulated.
 #pragma once
 
 #include <cstddef>
@@ -56,7 +56,9 @@ struct federated_options {
 
   /// As in `fit_options`, with a step for each round.
   recovery* guard = nullptr;
-  /// Called on the calling thread.
+  /// The processes that share each round's clients, as in `fit_options`. Each has all their data.
+  process_group* across = nullptr;
+  /// Called on the calling thread, in every process.
   std::function<void(const round_report&, const model&)> on_round = {};
 };
 
@@ -64,8 +66,8 @@ struct federated_options {
 void check(const federated_options& options);
 
 /// In each round some clients train copies of `net`, which becomes their mean, weighted by their
-/// rows. The seed decides who takes part, so the bits are the same on any number of workers.
-/// Returns all the rounds, those before a resume too.
+/// rows. The seed decides who takes part, so the bits are the same on any number of workers and
+/// processes. Returns all the rounds, those before a resume too.
 ///
 /// Any thread may call it, but not from inside the runtime's own work. Throws as `fit` does.
 std::vector<round_report> federate(runtime& rt, model& net, std::span<const dataset> clients,

@@ -48,15 +48,20 @@ struct fit_options {
   std::optional<std::size_t> shards = {};
   train::compression compression = {};
 
-  /// Keeps a replica on each of these, in place of shards on the runtime's workers.
+  /// Keeps a replica on each of these, in place of shards on the runtime's workers. Processes all
+  /// give the whole list and are dealt it in blocks, so two of them may each have their "cuda:0".
   std::vector<device> devices = {};
 
   /// Takes snapshots and checkpoints between steps, and resumes from them, also with more epochs.
   /// It serves one call, which registers its own state.
   recovery* guard = nullptr;
 
-  /// Called one at a time, on any of the runtime's workers, while training waits. After a rollback
-  /// they are called again for the same steps.
+  /// The processes that share the shards. Each makes the call, with the same model, data and
+  /// options, and gets the same result. If unset, they are those of `guard`.
+  process_group* across = nullptr;
+
+  /// Called one at a time, on any of the runtime's workers, while training waits, and in every
+  /// process. After a rollback they are called again for the same steps.
   std::function<void(std::uint64_t step, std::uint64_t steps)> on_progress = {};
   std::function<void(const epoch_report&, const model&)> on_epoch = {};
 };
@@ -72,12 +77,12 @@ struct fit_result {
 };
 
 /// Trains `net` from its present parameters with Adam, on the mean loss of each batch: the cross
-/// entropy, or the squared error. Its bits are the same on any number of workers, and after a
-/// resume.
+/// entropy, or the squared error. Its bits are the same on any number of workers and
+/// processes, and after a resume.
 ///
 /// It runs on ranks, so any thread may call it, but not from inside the runtime's own work. Throws
-/// `error` for an option out of range, data that is empty or does not fit the model, or a loss that
-/// is no longer finite.
+/// `error` for an option out of range, data that is empty or does not fit the model, a loss that
+/// is no longer finite, or processes that were given different things.
 fit_result fit(runtime& rt, model& net, const dataset& data, const fit_options& options = {});
 
 }  // namespace lockstep::train
