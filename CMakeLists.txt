@@ -6,6 +6,7 @@ project(lockstep VERSION 0.1.0 LANGUAGES C CXX
 option(LOCKSTEP_BUILD_ALGORITHMS "Build the graph and learning libraries" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(LOCKSTEP_BUILD_GRAPH "Build the graph library" ON LOCKSTEP_BUILD_ALGORITHMS OFF)
+option(LOCKSTEP_BUILD_MPI "Build the MPI bridge" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_PLUGINS "Build the device plug-ins" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_APPS "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_PYTHON "Build the Python package" OFF)
@@ -32,6 +33,8 @@ endif()
 
 add_subdirectory(runtime)
 
+set(MPI_CXX_SKIP_MPICXX ON)  # only the C interface is used
+lockstep_part(runtime/cluster/mpi IF LOCKSTEP_BUILD_MPI PACKAGES MPI)
 lockstep_part(plugins IF LOCKSTEP_BUILD_PLUGINS)
 lockstep_part(algorithms/input IF LOCKSTEP_BUILD_ALGORITHMS PACKAGES ZLIB)
 lockstep_part(algorithms/graph IF LOCKSTEP_BUILD_GRAPH TARGETS lockstep::input

@@ -5,6 +5,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lockstep)
 
 install(DIRECTORY include/lockstep TYPE INCLUDE)
 install(EXPORT lockstep-targets NAMESPACE lockstep:: DESTINATION ${package_dir})
+if(TARGET lockstep::mpi)
+  install(EXPORT lockstep-mpi-targets NAMESPACE lockstep:: DESTINATION ${package_dir})
+endif()
 
 configure_package_config_file(cmake/lockstep-config.cmake.in lockstep-config.cmake
                               INSTALL_DESTINATION ${package_dir})

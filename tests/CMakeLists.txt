@@ -7,10 +7,17 @@ configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 add_subdirectory(support)
 
+# A test that runs a command as so many nodes, with TCP on loopback between them.
+function(lockstep_mpi_test name processes)
+  add_test(NAME ${name} COMMAND ${LOCKSTEP_MPIRUN} -n ${processes} ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS 2)
+endfunction()
+
 # One Catch2 program, run as one test. Labelled outside-data, it is skipped unless
-# LOCKSTEP_TEST_DATA is set. Give it compile options only with DISABLE_PRECOMPILE_HEADERS.
+# LOCKSTEP_TEST_DATA is set. With PROCESSES, it runs under `mpirun`, and is only for where
+# LOCKSTEP_MPIRUN is set. Give it compile options only with DISABLE_PRECOMPILE_HEADERS.
 function(lockstep_test name)
-  cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
+  cmake_parse_arguments(test "" "PROCESSES" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE lockstep_test_main ${test_LIBRARIES})
   target_compile_definitions(test_${name} PRIVATE ${test_DEFINITIONS})
@@ -26,6 +33,8 @@ function(lockstep_test name)
     add_test(NAME ${name} COMMAND sh -c [[test -n "$LOCKSTEP_TEST_DATA" || exit 77; "$0" || exit 1]]
                                   $<TARGET_FILE:test_${name}>)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  elseif(test_PROCESSES)
+    lockstep_mpi_test(${name} ${test_PROCESSES} $<TARGET_FILE:test_${name}>)
   else()
     add_test(NAME ${name} COMMAND test_${name})
   endif()
@@ -82,6 +91,9 @@ set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 
 add_subdirectory(numbers)
 add_subdirectory(recovery)
+if(LOCKSTEP_MPIRUN)
+  add_subdirectory(mpi)
+endif()
 if(TARGET plugin_opencl)
   add_subdirectory(opencl)
 endif()

@@ -6,6 +6,7 @@ add_library(lockstep_cli_parts STATIC
   probe/drawing.cpp
   probe/latency.cpp
   probe/links.cpp
+  probe/nodes.cpp
   report/advice.cpp
   report/diagnosis.cpp
   report/json_stream.cpp
@@ -38,6 +39,8 @@ add_executable(lockstep_cli
   graph/triangle_commands.cpp
   graph/value_table.cpp
   graph/writing_commands.cpp
+  launch/launch.cpp
+  launch/launcher.cpp
   main.cpp
   output_file.cpp
   probe/probe_command.cpp
@@ -82,4 +85,27 @@ set_target_properties(lockstep_cli PROPERTIES
   INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 if(LOCKSTEP_INSTALL)
   install(TARGETS lockstep_cli)
+endif()
+
+# The MPI bridge, which the command loads under a launcher. It finds the runtime in the command.
+target_compile_definitions(lockstep_cli PRIVATE
+  LOCKSTEP_MPI_MODULE="${bin_to_lib}/lockstep/mpi_bridge.so")
+if(TARGET lockstep::mpi)
+  add_library(lockstep_cli_mpi MODULE launch/module.cpp $<TARGET_OBJECTS:lockstep_mpi>)
+  target_include_directories(lockstep_cli_mpi PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_features(lockstep_cli_mpi PRIVATE cxx_std_20)
+  target_link_libraries(lockstep_cli_mpi PRIVATE MPI::MPI_CXX)
+  lockstep_warnings(lockstep_cli_mpi)
+  set_target_properties(lockstep_cli_mpi PROPERTIES
+    PREFIX "" OUTPUT_NAME mpi_bridge INSTALL_RPATH_USE_LINK_PATH ON
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lockstep)
+  add_dependencies(lockstep_cli_mpi lockstep_mpi)
+  add_dependencies(lockstep_cli lockstep_cli_mpi)
+  # Nothing else is exported, lest it take the place of a user's library's own.
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/launch/exports.list)
+  set_property(TARGET lockstep_cli APPEND PROPERTY LINK_DEPENDS ${exports})
+  target_link_options(lockstep_cli PRIVATE LINKER:--dynamic-list=${exports})
+  if(LOCKSTEP_INSTALL)
+    install(TARGETS lockstep_cli_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lockstep)
+  endif()
 endif()

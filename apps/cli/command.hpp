@@ -41,6 +41,7 @@ struct command {
   std::vector<flag> flags = {};
   std::function<void(const shared_flags&)> run = {};
   std::vector<command> subcommands = {};
+  bool spans_processes = false;  ///< It uses `launched_group`; others refuse to run several times.
 };
 
 template <class Target, class Value>

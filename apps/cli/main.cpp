@@ -13,34 +13,38 @@
 
 #include "command.hpp"
 #include "commands.hpp"
-#include "terminal.hpp"
+#include "launch.hpp"
 
 namespace lockstep::cli {
 namespace {
 
-enum exit_status { done = 0, failed = 1, wrong_usage = 2 };
+command across_processes(command able) {
+  able.spans_processes = true;
+  return able;
+}
 
 command all_commands() {
   return {.name = "lockstep",
           .purpose = "Lockstep, a bulk-synchronous runtime for multicore machines",
           .example = "lockstep graph pagerank --generate kron:16",
-          .subcommands = {{.name = "graph",
-                           .purpose = "Analyse a graph",
-                           .example = "lockstep graph pagerank --generate kron:16",
-                           .subcommands = {info_command(), pagerank_command(), bfs_command(),
-                                           sssp_command(), wcc_command(), cdlp_command(),
-                                           louvain_command(), leiden_command(), triangles_command(),
-                                           lcc_command(), generate_command(), convert_command()}},
-                          {.name = "rl",
-                           .purpose = "Train and score policies by reinforcement learning",
-                           .example = "lockstep rl train CartPole-v1",
-                           .subcommands = {train_command(), eval_command(), list_command()}},
-                          training_command(),
-                          predict_command(),
-                          devices_command(),
-                          probe_command(),
-                          report_command(),
-                          topo_command()}};
+          .subcommands = {
+              {.name = "graph",
+               .purpose = "Analyse a graph",
+               .example = "lockstep graph pagerank --generate kron:16",
+               .subcommands = {info_command(), pagerank_command(), bfs_command(), sssp_command(),
+                               wcc_command(), cdlp_command(), louvain_command(), leiden_command(),
+                               triangles_command(), lcc_command(), generate_command(),
+                               convert_command()}},
+              {.name = "rl",
+               .purpose = "Train and score policies by reinforcement learning",
+               .example = "lockstep rl train CartPole-v1",
+               .subcommands = {across_processes(train_command()), eval_command(), list_command()}},
+              across_processes(training_command()),
+              predict_command(),
+              devices_command(),
+              across_processes(probe_command()),
+              report_command(),
+              topo_command()}};
 }
 
 std::vector<flag> flags_of(shared_flags& shared) {
@@ -98,7 +102,15 @@ void declare(CLI::App& app, const command& wanted, shared_flags& shared,
   if (!wanted.run || std::ranges::count(words, wanted.name) == 0) return;
   for (const flag& each : flags_of(shared)) declare(app, each)->group("Options of every command");
   for (const flag& each : wanted.flags) declare(app, each);
-  app.callback([run = wanted.run, &shared] { shared.run(run); });
+  app.callback([&wanted, &shared] {
+    if (launched_group() != nullptr && !wanted.spans_processes) {
+      throw usage_error(fmt::format(
+          "'{}' works in one process, and the launcher started several; start just one, or set "
+          "LOCKSTEP_MPI=0 to have each run alone",
+          wanted.name));
+    }
+    shared.run(wanted.run);
+  });
 }
 
 /// The innermost command that was named, and the words that name it.
@@ -121,7 +133,7 @@ void require_group(const command& root, std::string_view first_word) {
   }
 }
 
-exit_status run_command_line(int argc, char** argv) {
+ending run_command_line(int argc, char** argv) {
   const command root = all_commands();
   shared_flags shared;
   CLI::App app(root.purpose, root.name);
@@ -131,23 +143,24 @@ exit_status run_command_line(int argc, char** argv) {
   declare(app, root, shared, {argv, argv + argc});
 
   const auto refuse = [&](const std::exception& mistake) {
-    complain(fmt::format("{}\nSee '{} --help'.", mistake.what(), chosen_command(app).second));
-    return wrong_usage;
+    return ending{wrong_usage,
+                  fmt::format("{}\nSee '{} --help'.", mistake.what(), chosen_command(app).second)};
   };
   try {
     if (argc > 1) require_group(root, argv[1]);
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
-    return done;
+    if (is_first_process()) app.exit(request);
+    return {};
   } catch (const CLI::ParseError& mistake) {
     return refuse(mistake);
   } catch (const usage_error& mistake) {
     return refuse(mistake);
   }
-  if (chosen_command(app).first->get_subcommands({}).empty()) return done;
-  std::fputs(app.help().c_str(), stderr);  // only a group of commands was named
-  return wrong_usage;
+  if (chosen_command(app).first->get_subcommands({}).empty()) return {};
+  // Only a group of commands was named.
+  if (is_first_process()) std::fputs(app.help().c_str(), stderr);
+  return {wrong_usage};
 }
 
 }  // namespace
@@ -157,16 +170,17 @@ int main(int argc, char** argv) {
   using namespace lockstep::cli;
   // A file-size limit then fails a write, as a full disk does, and the temporary file is removed.
   std::signal(SIGXFSZ, SIG_IGN);
+  ending last;
   try {
-    const exit_status status = run_command_line(argc, argv);
+    join_launched_group();
+    last = run_command_line(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
     }
-    return status;
   } catch (const std::bad_alloc&) {
-    complain("out of memory");
+    last = {failed, "out of memory"};
   } catch (const std::exception& failure) {
-    complain(failure.what());
+    last = {failed, failure.what()};
   }
-  return failed;
+  return conclude(last);
 }

@@ -1,6 +1,11 @@
 #include "shared_flags.hpp"
 
+#include <filesystem>
+
+#include <lockstep/process_group.hpp>
 #include <lockstep/trace.hpp>
+
+#include "launch.hpp"
 
 namespace lockstep::cli {
 
@@ -15,7 +20,11 @@ void shared_flags::run(const std::function<void(const shared_flags&)>& command) 
   if (trace_file->empty() || *trace_file == "-") {
     throw usage_error("--trace needs the name of a file, and cannot write to standard output");
   }
-  lockstep::trace recording(*trace_file);
+  std::filesystem::path file = *trace_file;
+  if (!is_first_process()) {
+    file.replace_extension(std::to_string(launched_group()->id()) + file.extension().string());
+  }
+  lockstep::trace recording(file);
   command(*this);
   recording.finish();
 }

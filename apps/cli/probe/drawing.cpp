@@ -167,6 +167,21 @@ std::string draw_costs(const detail::bsp_costs& costs) {
                      "a superstep graph of one empty loop");
 }
 
+std::string draw_nodes(const node_map& map) {
+  const auto bytes = static_cast<double>(map.bytes);
+  std::string text = fmt::format("\nBetween {} processes: from process 0, on {}\n", map.processes,
+                                 printable(map.host));
+  for (const node_link& link : map.links) {
+    text += fmt::format("  to {:<8}{:>12}{:>10.3g} GB/s  on {:.60}\n", link.process,
+                        short_duration(link.nanoseconds), link.gigabytes_per_second,
+                        printable(link.host));
+  }
+  return text + figure_line("barrier", short_duration(map.barrier), "among all") +
+         figure_line("sum", short_duration(map.all_reduce),
+                     fmt::format("an all-reduce of {}, at {:.3g} GB/s", byte_size(bytes),
+                                 bytes / map.all_reduce));
+}
+
 std::string draw_thresholds(const detail::thresholds& limits, const threshold_evidence& found) {
   const detail::thresholds usual;
   const auto time = [](std::chrono::nanoseconds span) {
@@ -194,7 +209,8 @@ std::string draw_findings(const probe_findings& found, bool in_colour) {
                      found.tuning.costs.workers,
                      found.unpinned_reason ? "not pinned: " + *found.unpinned_reason : "pinned") +
          draw_latency(found.latency, in_colour) + draw_bandwidth(found.bandwidth, in_colour) +
-         (found.links ? draw_links(*found.links, in_colour) : "") + draw_costs(found.tuning.costs) +
+         (found.links ? draw_links(*found.links, in_colour) : "") +
+         (found.nodes ? draw_nodes(*found.nodes) : "") + draw_costs(found.tuning.costs) +
          (found.evidence ? draw_thresholds(found.tuning.limits, *found.evidence) : "");
 }
 

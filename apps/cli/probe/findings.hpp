@@ -10,6 +10,7 @@
 #include "probe/costs.hpp"
 #include "probe/latency.hpp"
 #include "probe/links.hpp"
+#include "probe/nodes.hpp"
 
 namespace lockstep::cli {
 
@@ -21,6 +22,7 @@ struct probe_findings {
   bandwidth_map bandwidth;
   std::optional<std::vector<device_link>> links;  ///< Unless they were left out.
   std::optional<threshold_evidence> evidence;     ///< Unless there is only one worker.
+  std::optional<node_map> nodes;                  ///< Under a launcher.
 };
 
 /// Fits 100 columns on any machine of up to sixteen NUMA nodes.

@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "figures.hpp"
+#include "launch.hpp"
 #include "output_file.hpp"
 #include "probe/findings.hpp"
 #include "terminal.hpp"
@@ -50,6 +51,19 @@ json json_of(const device_link& link) {
           {"to_peers_gb_per_s", link.to_peers}};
 }
 
+json json_of(const node_map& map) {
+  json links = json::array();
+  for (const node_link& link : map.links) {
+    links.push_back({{"process", link.process},
+                     {"host", link.host},
+                     {"latency_ns", link.nanoseconds},
+                     {"gb_per_s", link.gigabytes_per_second}});
+  }
+  return {{"processes", map.processes}, {"host", map.host},
+          {"bytes", map.bytes},         {"links", links},
+          {"barrier_ns", map.barrier},  {"all_reduce_ns", map.all_reduce}};
+}
+
 json json_of(const threshold_evidence& found) {
   json races = json::array();
   for (const auto& [bytes, as_small, as_large] : found.races) {
@@ -69,6 +83,7 @@ json json_of(const probe_findings& found, const layout& places) {
              {"bytes", found.bandwidth.bytes},
              {"gb_per_s", found.bandwidth.gigabytes_per_second}}},
            {"devices", found.links ? json::array() : json()},
+           {"nodes", found.nodes ? json_of(*found.nodes) : json()},
            {"bsp", {{"g_ns_per_byte", costs.g}, {"l_ns", costs.l}, {"graph_l_ns", costs.graph_l}}},
            {"thresholds",
             {{"spin_ns", limits.spin.count()},
@@ -123,14 +138,22 @@ void run_probe(const shared_flags& shared, const probe_flags& flags) {
     throw usage_error("--save cannot go with --topology: only this machine can be measured");
   }
   std::optional<output_file> saved;
-  if (flags.save) saved.emplace(*flags.save, "--save");
+  if (flags.save && is_first_process()) saved.emplace(*flags.save, "--save");
   if (saved && saved->is_standard_output() && shared.json) {
     throw usage_error("--json and --save cannot both write to standard output");
   }
 
   ignore_runtime_settings();
+  std::optional<node_map> nodes;
+  if (process_group* const processes = launched_group()) {
+    constexpr std::size_t largest_transfer = std::size_t{16} << 20;
+    nodes = measure_nodes(*processes,
+                          std::min(flags.bytes.value_or(largest_transfer), largest_transfer));
+    if (!is_first_process()) return;
+  }
   runtime rt(shared.runtime_options());
-  const probe_findings found = probe(rt, flags);
+  probe_findings found = probe(rt, flags);
+  found.nodes = std::move(nodes);
   warn_of_doubts(found);
   if (saved) {
     saved->write(detail::tuning_text(found.tuning));
@@ -152,7 +175,7 @@ void run_probe(const shared_flags& shared, const probe_flags& flags) {
 command probe_command() {
   const auto flags = std::make_shared<probe_flags>();
   return {.name = "probe",
-          .purpose = "Measure the links between cores, memory and devices",
+          .purpose = "Measure the links between cores, memory, devices and nodes",
           .example = "lockstep probe --save machine.tuning",
           .flags = {text_flag("--save", "FILE", flags->save, "Write a file for LOCKSTEP_TUNING"),
                     count_flag("--bytes", flags->bytes, 4096, std::uint64_t{1} << 36,
