@@ -1,3 +1,7 @@
+# They are built by name, or all as `benchmarks`.
+set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+add_custom_target(benchmarks)
+
 add_library(lockstep_bench_harness STATIC
   harness/cores.cpp harness/peer_process.cpp harness/race.cpp harness/results.cpp)
 target_include_directories(lockstep_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -13,6 +17,7 @@ function(lockstep_benchmark name)
   add_executable(bench_${name} ${bench_SOURCES})
   target_link_libraries(bench_${name} PRIVATE lockstep_bench_harness ${bench_LIBRARIES})
   lockstep_warnings(bench_${name})
+  add_dependencies(benchmarks bench_${name})
 endfunction()
 
 add_subdirectory(barrier)

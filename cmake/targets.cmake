@@ -9,6 +9,16 @@ function(lockstep_warnings target)
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict>)
 endfunction()
 
+# With a sanitizer's checks, optimising takes more than half of the compile time. That pays only for
+# code in which the tests spend long. Further arguments are options for builds without one.
+function(lockstep_compile_quickly target)
+  if(LOCKSTEP_SANITIZE)
+    target_compile_options(${target} PRIVATE -O0)
+  else()
+    target_compile_options(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
 # An installed library that users link as lockstep::<name>.
 function(lockstep_library target name)
   list(REMOVE_ITEM ARGN SOURCES)

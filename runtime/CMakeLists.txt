@@ -15,9 +15,11 @@ set(number_sources
 # Options of their own also keep them out of unity builds, which Highway's files cannot join.
 set_source_files_properties(${number_sources} collective/kernels.cpp PROPERTIES
                             COMPILE_OPTIONS "-ffp-contract=off;-fno-fast-math")
-# With a check on every access, optimising its hundreds of kernels takes longer than the tests do.
-if(LOCKSTEP_SANITIZE MATCHES "address")
-  set_property(SOURCE collective/kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -O0)
+if(LOCKSTEP_SANITIZE)
+  set_property(SOURCE ${number_sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
+endif()
+if(LOCKSTEP_SANITIZE STREQUAL "thread")
+  set_property(SOURCE collective/kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -O1)
 endif()
 
 set_source_files_properties(cluster/shared_memory/joining.cpp PROPERTIES
@@ -159,6 +161,7 @@ lockstep_library(lockstep lockstep
   runtime.cpp)
 
 target_compile_features(lockstep PUBLIC cxx_std_20)
+lockstep_compile_quickly(lockstep)
 target_include_directories(lockstep
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

@@ -24,7 +24,7 @@ function(lockstep_test name)
   if(LOCKSTEP_SANITIZE)
     target_compile_definitions(test_${name} PRIVATE LOCKSTEP_TEST_SANITIZED)
   endif()
-  target_compile_options(test_${name} PRIVATE -O1)
+  lockstep_compile_quickly(test_${name} -O1)
   target_precompile_headers(test_${name} REUSE_FROM lockstep_test_headers)
   lockstep_warnings(test_${name})
 

@@ -19,6 +19,7 @@ target_include_directories(lockstep_cli_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
 target_link_libraries(lockstep_cli_parts
   PUBLIC lockstep::lockstep PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 lockstep_warnings(lockstep_cli_parts)
+lockstep_compile_quickly(lockstep_cli_parts)
 
 include(embed)
 foreach(part page.html page.css elements.js heat_map.js task_graph.js timeline.js page.js)
@@ -72,6 +73,7 @@ target_link_libraries(lockstep_cli PRIVATE
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 lockstep_warnings(lockstep_cli)
+lockstep_compile_quickly(lockstep_cli)
 if(TARGET plugins)
   add_dependencies(lockstep_cli plugins)
 endif()
