@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include <lockstep/detail/prefetch_line.hpp>
+
 #include "collective/kernels.hpp"
 #include "collective/terms.hpp"
 
@@ -29,6 +31,13 @@ transport::traits traits_of(std::size_t id, std::size_t size) {
           .bytes_worth_a_round = size == 2 ? pair_bytes_worth_a_round : bytes_worth_a_round,
           .shares_memory = true,
           .overlaps = false};
+}
+
+// The kernels prefetch this far ahead, so they leave out as much at the start.
+void prefetch_start(const std::byte* message, std::size_t bytes) noexcept {
+  constexpr std::size_t lead = 1024;
+  constexpr std::size_t line = 64;
+  for (std::size_t at = 0; at < std::min(bytes, lead); at += line) prefetch_line(message + at);
 }
 
 }  // namespace
@@ -114,7 +123,7 @@ void shared_transport::expect(std::size_t from, std::size_t to, std::size_t byte
                               std::byte* into) {
   const std::byte* const message = lanes_.incoming(round_ + 1, from, to, bytes);
   inbox_[inbox_index(round_ + 1, from, to)] = message;
-  if (into != nullptr) deliveries_.push_back({message, bytes, into});
+  deliveries_.push_back({message, bytes, into});
 }
 
 void shared_transport::start() {
@@ -143,7 +152,11 @@ void shared_transport::finish() {
   }
   if (!all_agree) throw_mismatch();
   for (const delivery& each : deliveries_) {
-    copy_bytes(each.into, each.message, each.bytes, /*streaming=*/false);
+    if (each.into != nullptr) {
+      copy_bytes(each.into, each.message, each.bytes, /*streaming=*/false);
+    } else {
+      prefetch_start(each.message, each.bytes);
+    }
   }
   deliveries_.clear();
 }
