@@ -52,7 +52,7 @@ std::vector<contender> line_up(std::size_t bytes, entrants& field, score_sheet& 
     all.push_back(sheet.enter(race_name("all_reduce", bytes), {bytes, work.count}, name,
                               std::move(run), target));
   };
-  for (const bool in_run : {false}) {
+  for (const bool in_run : {false, true}) {
     enter(in_run ? "ranks across processes" : "process_group", {},
           [&field, in_run, work](unsigned round) {
             return field.own.run_round(in_run, work, round);
