@@ -104,7 +104,17 @@ void reduction::run_for_two(range items, range receivers, std::byte* copy) const
     join_into(items, job_.output(0, items.start()), job_.output(1, items.start()));
   } else if (copy != nullptr) {
     const bool receives = !job_.wanted(items, receivers).empty();
-    join_into(items, copy, receives ? job_.output(receivers.start(), items.start()) : nullptr);
+    std::byte* const out = receives ? job_.output(receivers.start(), items.start()) : nullptr;
+    // The output should bypass the cache, unless it is the input, but the copy is read at once.
+    if (!receives || !job_.is_streaming() || job_.is_in_place(receivers.start())) {
+      return join_into(items, copy, out);
+    }
+    in_runs_of(
+        std::max<std::size_t>(1, wide_bytes_per_tile / job_.call().bytes), items, [&](range some) {
+          std::byte* const joined = copy + (some.start() - items.start()) * job_.call().bytes;
+          join_into(some, joined);
+          job_.copy(job_.output(receivers.start(), some.start()), joined, some.size());
+        });
   } else {
     job_.for_each_place(items, receivers, join_into);
   }

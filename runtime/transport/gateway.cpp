@@ -19,6 +19,7 @@ struct envelope {
 
 bool reduce_across(const passage& call) {
   if (can_reduce_in_network(call)) return reduce_in_network(call);
+  if (can_reduce_at_once(call)) return reduce_at_once(call);
   const bundles layout(call.gate, call.shared.subtrees, call.agreed);
   const std::size_t bytes_whole = call.agreed.items * (layout.total_width() - layout.widest());
   const bool is_long = bytes_whole > call.wire().about().bytes_worth_a_round;

@@ -59,6 +59,10 @@ struct passage {
 ///
 /// Every process gets every bundle, and does all the arithmetic that its ranks need.
 bool reduce_whole(const passage& call, const bundles& layout);
+/// The same for a short all-reduce with one rank in each process, where planning it would take as
+/// long as doing it.
+bool reduce_at_once(const passage& call);
+bool can_reduce_at_once(const passage& call) noexcept;
 /// Each process reduces a slice, and passes on the results.
 bool reduce_sliced(const passage& call, const bundles& layout);
 bool can_slice(const passage& call, const bundles& layout) noexcept;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "collective/kernels.hpp"
+#include "collective/reduction.hpp"
 #include "transport/rounds.hpp"
 
 namespace lockstep::detail {
@@ -131,6 +133,39 @@ bool reduce_one_by_one(const passage& call, const bundles& layout) {
 }
 
 }  // namespace
+
+// Its message is the one that `reduce_whole` sends, so the processes need not choose alike.
+bool can_reduce_at_once(const passage& call) noexcept {
+  const transport::traits& about = call.wire().about();
+  const std::size_t bytes = call.agreed.bytes();
+  return call.agreed.shape() == pattern::all_reduce && call.self.count == 1 &&
+         call.gate.total() == about.size && about.shares_memory && bytes > 0 &&
+         bytes <= about.most_to_all && bytes * (about.size - 1) <= about.bytes_worth_a_round;
+}
+
+bool reduce_at_once(const passage& call) {
+  transport& wire = call.wire();
+  const std::size_t id = call.gate.id();
+  const std::size_t bytes = call.agreed.bytes();
+  const buffers& own = call.self.desks[0].own;
+  std::byte* const room = wire.stage(transport::everyone, bytes);
+  if (!call.self.reach_out([&] { copy_bytes(room, own.in, bytes, false); })) return false;
+  call.for_each_other(
+      [&](std::size_t other) { wire.expect(other, transport::everyone, bytes, nullptr); });
+  wire.start();
+
+  // Made while the flags travel.
+  const auto input_of = [&](std::size_t rank) {
+    return rank == id ? own.in : wire.received(rank, transport::everyone);
+  };
+  const job::staged_inputs inputs = input_of;
+  job work = call.work();
+  work.read_from(&inputs, 0);
+  reduction sums(work);
+
+  wire.finish();
+  return call.self.reach_out([&] { sums.run({0, call.agreed.items}, work.local_ranks()); });
+}
 
 bool reduce_whole(const passage& call, const bundles& layout) {
   const bool fits = call.agreed.items == 0 || items_in_a_message(call, layout) > 0;
