@@ -89,6 +89,15 @@ std::size_t ferry::next_load(const stream& each) const noexcept {
                   each.to == transport::everyone ? about.most_to_all : about.most_to_one);
 }
 
+// With nothing coming back, the room is still in its reader's cache. Going round by way of memory
+// is then quicker than taking the lines back, though a short message would notice the latency.
+bool ferry::streams_out(const stream& each, std::size_t bytes) const noexcept {
+  constexpr std::size_t least_bytes = std::size_t{32} << 10;
+  const bool has_one_reader = each.to != transport::everyone || wire_.about().size == 2;
+  return wire_.about().shares_memory && has_one_reader && receiving_.empty() &&
+         bytes >= least_bytes;
+}
+
 void ferry::load(bool may_lend, bool may_borrow) {
   for (stream* const each : sending_) {
     const std::size_t bytes = next_load(*each);
@@ -98,9 +107,11 @@ void ferry::load(bool may_lend, bool may_borrow) {
       continue;
     }
     std::byte* const room = wire_.stage(each->to, bytes);
+    const bool is_streaming = streams_out(*each, bytes);
     each->take(bytes, [&](std::span<std::byte> piece, std::size_t offset) {
-      copy_bytes(room + offset, piece.data(), piece.size(), false);
+      copy_bytes(room + offset, piece.data(), piece.size(), is_streaming);
     });
+    if (is_streaming) finish_streaming();
   }
   for (stream* const each : receiving_) {
     const std::size_t bytes = next_load(*each);

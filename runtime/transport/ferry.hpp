@@ -53,6 +53,7 @@ class ferry {
 
   stream& open(std::vector<stream>& all, std::vector<stream*>& in_use, std::size_t index);
   std::size_t next_load(const stream& each) const noexcept;
+  bool streams_out(const stream& each, std::size_t bytes) const noexcept;
   void load(bool may_lend, bool may_borrow);
   void unload(bool is_streaming);
 

@@ -1,17 +1,16 @@
 // What is particular to process groups in shared memory: joining, the file, and dying.
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
 #include <optional>
+#include <random>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -193,7 +192,8 @@ TEST_CASE("a process that does not fit in fails those who wait as well") {
   std::string cause;
   SECTION("the same id") {
     cause = message_of([&] { join_and_count(name, 0, 3); });
-    CHECK_THAT(cause, says("two processes have the id 0 (pids " + std::to_string(first.child.pid())));
+    CHECK_THAT(cause,
+               says("two processes have the id 0 (pids " + std::to_string(first.child.pid())));
   }
   SECTION("another size") {
     cause = message_of([&] { join_and_count(name, 1, 2); });
@@ -227,7 +227,8 @@ TEST_CASE("a process that gives up joining, or is killed at it, is named") {
   const std::string name = unused_name();
   early_process patient(name, 0, 3);
   SECTION("gives up") {
-    const process_group_options options{.while_waiting = [](auto) { throw std::logic_error("no"); }};
+    const process_group_options options{
+        .while_waiting = [](auto) { throw std::logic_error("no"); }};
     CHECK_THROWS_AS(process_group(name, 1, 3, options), std::logic_error);
     CHECK_THAT(patient.child.result(), says(named(1, getpid()) + " gave up"));
   }
@@ -410,6 +411,39 @@ TEST_CASE("the child of a fork holds nothing of its parent's group, and can join
   CHECK_THAT(forked.result(), says("child of a fork") && says(", then 1"));
   CHECK(count_heads(*group) == "2");
   CHECK(peer.result() == "2");
+}
+
+TEST_CASE("processes agree on where messages lie, whichever way and however often they go") {
+  const std::string name = unused_name();
+  const std::size_t size = GENERATE(2U, 3U);
+  std::vector<std::size_t> wrong(size);
+  on_threads(size, [&](std::size_t id) {
+    process_group whole(name, id, size);
+    process_group group = whole.split(0);  // whose pages are reserved as they are needed
+    std::minstd_rand plan(1);
+    for (std::size_t turn = 0; turn < 300; ++turn) {
+      const std::size_t count = 1 + plan() % (std::size_t{2} << plan() % 15);
+      const std::size_t root = plan() % size;
+      std::vector<std::size_t> all(count * size, turn * size + id);
+      const std::span block = std::span(all).first(count);
+      std::vector<std::size_t> expected = all;
+      const auto kind = plan() % 4;
+      if (kind == 0) {
+        group.all_reduce(std::span(all), lockstep::max);
+        std::ranges::fill(expected, turn * size + size - 1);
+      } else if (kind == 1) {
+        group.broadcast(block, root);
+        std::fill_n(expected.begin(), count, turn * size + root);
+      } else if (kind == 2) {
+        group.all_to_all(std::span(all), std::span(all));
+        for (std::size_t at = 0; at < all.size(); ++at) expected[at] = turn * size + at / count;
+      } else {
+        group.barrier();
+      }
+      wrong[id] += all == expected ? 0U : 1U;
+    }
+  });
+  CHECK(wrong == std::vector<std::size_t>(size));
 }
 
 TEST_CASE("split groups use the memory of those that have gone") {
