@@ -29,18 +29,17 @@ void shared_transport::throw_if_unusable() {
 }
 
 // Each sign of trouble is read before the condition is, because a process may arrive and then
-// leave, fail or die.
+// leave, fail or die. A death comes before a departure, which it may have caused.
 void shared_transport::await(function_ref<bool()> ready, function_ref<bool(std::size_t)> is_awaited,
                              const transport& waiting, lookout& watch) {
   tenant& self = base_.self;
   const auto look = [&](std::chrono::nanoseconds waited) {
     self.call_roll();
-    for (std::size_t member = 0; member < about().size; ++member) {
+    for (std::size_t member = 0; member < about().size && !has_failed(); ++member) {
       const bool has_left = circle_->port_of(member)->has_left ||
                             self.presence_of(circle_->process_of(member)) == presence::left;
       if (has_left && is_awaited(member)) {
         fail(name_of(member) + " left the group, while " + watch.describe_call());
-        break;
       }
     }
     if (!has_failed()) return watch.look(waiting, waited);
