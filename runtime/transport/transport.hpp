@@ -3,7 +3,7 @@
 //
 // A call is a series of rounds, and all the processes make equally many. In a round, a process may
 // send one message to each of the others and one to everyone. Both ends know a message's length,
-// and it is never zero.
+// and it is never zero. Every message that is sent is expected by all whom it is for.
 #pragma once
 
 #include <chrono>
