@@ -107,6 +107,7 @@ lockstep_library(lockstep lockstep
   rank/deal.cpp
   rank/endpoint.cpp
   rank/failure.cpp
+  rank/inquest.cpp
   rank/lane.cpp
   rank/ledger.cpp
   rank/membership.cpp

@@ -58,6 +58,7 @@ lockstep_test(cluster SOURCES cluster/shared_memory_test.cpp)
 # A race shows only when threads run at the same instant.
 set_tests_properties(sync rank dynamic collectives loop PROPERTIES RUN_SERIAL ON)
 
+add_subdirectory(cluster)
 add_subdirectory(trace)
 if(TARGET plugins)
   add_subdirectory(device)

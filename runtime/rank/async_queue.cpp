@@ -14,8 +14,7 @@ namespace lockstep::detail {
 async_queue::async_queue(team& players, const ledger& group, std::size_t crews)
     : players_(players),
       run_(players.lifetime()),
-      starts_(players.ranks().open_ledger({group.members().begin(), group.members().end()},
-                                          group.own_members(), ledger::series::asynchronous)),
+      starts_(players.ranks().open_ledger(group.ranks(), ledger::series::asynchronous)),
       crews_(crews) {
   for (slot& each : slots_) {
     each.entries.resize(group.size());

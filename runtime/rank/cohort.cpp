@@ -1,6 +1,5 @@
 #include "rank/cohort.hpp"
 
-#include <exception>
 #include <string>
 #include <utility>
 
@@ -33,9 +32,8 @@ cohort::cohort(team& run, std::shared_ptr<ledger> ranks, std::shared_ptr<gateway
   trace_id();  // so that its first step starts now
 }
 
-// The others would hear that this process had left the group before they heard why.
 cohort::~cohort() {
-  if (abroad && std::uncaught_exceptions() > 0) players.keep_open(std::move(abroad->gate));
+  if (abroad) players.keep_open(std::move(abroad->gate), calls);
 }
 
 void cohort::close() noexcept {
@@ -46,6 +44,7 @@ void cohort::close() noexcept {
 
 const std::shared_ptr<async_queue>& cohort::queue() {
   std::call_once(has_queue_, [this] {
+    calls->has_twin = true;
     queue_ = std::make_shared<async_queue>(players, *calls, crews.size());
     if (abroad) queue_->go_abroad(abroad->gate);
   });

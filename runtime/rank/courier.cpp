@@ -23,7 +23,9 @@ class courier::trip final : public sentry, public emissary {
       : sentry(self.calls_.players_, *self.calls_.starts_, ticket + 1, gate, nullptr),
         emissary(self.calls_.slots_[ticket % async_queue::depth].desks, self.room_, *this),
         self_(self),
-        call_(self.calls_.slots_[ticket % async_queue::depth]) {}
+        call_(self.calls_.slots_[ticket % async_queue::depth]) {
+    ids_in_run = self.calls_.starts_->members();
+  }
 
   // As `station::reach_out`.
   bool reach_out(function_ref<void()> work) override {

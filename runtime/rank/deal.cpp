@@ -94,10 +94,12 @@ deal deal_ranks(std::optional<std::size_t> ranks, std::size_t workers, process_g
   require_same_number(bids, *wire);
 
   auto gate = std::make_shared<gateway>(std::move(wire), starts_from(bids));
+  auto spare = std::make_shared<gateway>(process_access::open_run(*across), starts_from(bids));
   const auto neighbour = std::ranges::find(bids, own.host, &bid::host);
   return {.total = gate->total(),
           .own = gate->own_ranks(),
           .gate = gate,
+          .spare_gate = std::move(spare),
           .machine = static_cast<std::size_t>(neighbour - bids.begin()),
           .shares_trace_path = own.trace_path != 0 &&
                                std::ranges::count(bids, own.trace_path, &bid::trace_path) > 1};

@@ -16,9 +16,10 @@ namespace lockstep::detail {
 struct deal {
   std::size_t total = 0;
   range own;
-  std::shared_ptr<gateway> gate = nullptr;  ///< Null in a run of one process.
-  std::size_t machine = 0;                  ///< The first process with this one's host name.
-  bool shares_trace_path = false;           ///< With another process.
+  std::shared_ptr<gateway> gate = nullptr;        ///< Null in a run of one process.
+  std::shared_ptr<gateway> spare_gate = nullptr;  ///< For an inquest. It fails apart from `gate`.
+  std::size_t machine = 0;                        ///< The first process with this one's host name.
+  bool shares_trace_path = false;                 ///< With another process.
 
   /// "ranks 4-7 of process 1 (pid 4711)", if there is a gateway.
   std::string name() const;

@@ -101,8 +101,9 @@ void team::look_for_deadlock() noexcept {
     return;
   }
   try {
-    if (const auto found = ranks_.find_deadlock()) fail_by_mismatch(*found);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next look may have memory
+    if (const auto found = ranks_.find_deadlock()) return fail_by_mismatch(*found);
+    if (inquest_) inquest_->join_in();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next look may have room
   }
 }
 

@@ -16,7 +16,7 @@ namespace lockstep::detail {
 
 /// The keys of a group's branches. Those of the groups that are split from it count up from the
 /// last.
-enum class branch_key : std::uint8_t { courier, inquest, first_split };
+enum class branch_key : std::uint8_t { courier, first_split };
 
 /// What a group has more if it spans processes. Only the thread that is talking uses it.
 class frontier {

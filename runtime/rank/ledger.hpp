@@ -16,6 +16,15 @@
 
 namespace lockstep::detail {
 
+/// A group's ranks.
+struct roster {
+  std::vector<std::size_t> members;  ///< Their ids in the run.
+  range own;                         ///< Which of those are in this process.
+  std::uint64_t key = 1;  ///< If it spans processes, the same in each, and no other group's.
+
+  bool spans_processes() const noexcept { return own.size() < members.size(); }
+};
+
 /// How far each rank of a group has come in one series of calls: its ordinary ones, or its
 /// asynchronous ones. A call ends only after all have made it, so this says who waits for whom.
 /// Only this process's ranks have entries, which are numbered from zero.
@@ -23,17 +32,16 @@ class ledger {
  public:
   enum class series : std::uint8_t { blocking, asynchronous };
 
-  /// `members` has the ids in the run of all the group's ranks, and `own` are those in this
-  /// process.
-  ledger(std::vector<std::size_t> members, range own, series calls)
-      : members_(std::move(members)), own_(own), entries_(own.size()), series_(calls) {}
+  ledger(roster ranks, series calls)
+      : ranks_(std::move(ranks)), entries_(ranks_.own.size()), series_(calls) {}
 
-  std::size_t size() const noexcept { return own_.size(); }
+  std::size_t size() const noexcept { return entries_.size(); }
   std::span<const std::size_t> ids_in_run() const noexcept {
-    return members().subspan(own_.start(), size());
+    return members().subspan(ranks_.own.start(), size());
   }
-  std::span<const std::size_t> members() const noexcept { return members_; }
-  range own_members() const noexcept { return own_; }
+  std::span<const std::size_t> members() const noexcept { return ranks_.members; }
+  range own_members() const noexcept { return ranks_.own; }
+  const roster& ranks() const noexcept { return ranks_; }
   bool is_asynchronous() const noexcept { return series_ == series::asynchronous; }
   rank_record& operator[](std::size_t id) noexcept { return entries_[id].record; }
   const rank_record& operator[](std::size_t id) const noexcept { return entries_[id].record; }
@@ -64,14 +72,16 @@ class ledger {
     return absent_;
   }
 
+  /// Of a blocking series: whether the group has an asynchronous one too.
+  std::atomic<bool> has_twin = false;
+
  private:
   struct alignas(line_pair) entry {
     rank_record record;
     std::atomic<std::uint64_t> awaited = 0;
   };
 
-  std::vector<std::size_t> members_;
-  range own_;
+  roster ranks_;
   std::vector<entry> entries_;
   series series_;
   mutable std::mutex mutex_;

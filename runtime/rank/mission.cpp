@@ -18,6 +18,7 @@ membership::mission::mission(membership& leader, std::uint64_t signature) noexce
       emissary(leader.cohort_->place.desks, leader.crew_->base->room(), *this),
       leader_(leader),
       signature_(signature) {
+  ids_in_run = group().calls->members();
   owns_buffers = desks.size() == 1;
 }
 

@@ -6,6 +6,7 @@
 
 #include <lockstep/detail/chunk_plan.hpp>
 
+#include "collective/terms.hpp"
 #include "rank/add_and_prune.hpp"
 #include "sync/stall_reporter.hpp"
 
@@ -42,14 +43,17 @@ std::vector<const ledger*> waits_for(const ledgers& all, range own,
   return waits_in;
 }
 
+std::uint64_t key_of(const ledger& calls, bool is_asynchronous) noexcept {
+  return is_asynchronous ? mix(calls.ranks().key, 0) : calls.ranks().key;
+}
+
 }  // namespace
 
 roll_call::roll_call(const pool& host, std::size_t total, range own, std::size_t workers)
     : host_(host),
       own_(own),
-      world_(std::make_shared<ledger>(
-          std::vector<std::size_t>(range::iterator(0), range::iterator(total)), own,
-          ledger::series::blocking)),
+      world_(std::make_shared<ledger>(roster{{range::iterator(0), range::iterator(total)}, own},
+                                      ledger::series::blocking)),
       fates_(own.size()),
       workers_(workers) {}
 
@@ -58,9 +62,8 @@ range roll_call::ranks_on(std::size_t worker) const noexcept {
   return {own_.start() + part.start(), own_.start() + part.stop()};
 }
 
-std::shared_ptr<ledger> roll_call::open_ledger(std::vector<std::size_t> members, range own,
-                                               ledger::series calls) {
-  auto opened = std::make_shared<ledger>(std::move(members), own, calls);
+std::shared_ptr<ledger> roll_call::open_ledger(roster ranks, ledger::series calls) {
+  auto opened = std::make_shared<ledger>(std::move(ranks), calls);
   const std::lock_guard lock(mutex_);
   add_and_prune(opened_, opened, [](const auto& each) { return each.expired(); });
   return opened;
@@ -133,10 +136,40 @@ std::optional<std::string> roll_call::find_deadlock() const {
          ": " + describe_waits(all, waits_in);
 }
 
+std::string roll_call::testify(function_ref<void(std::vector<standing>&)> pool_with_others) const {
+  const ledgers all = live_ledgers();
+  const std::uint64_t before = total_of(all);
+  std::vector<standing> standings;
+  for (const auto& calls : all) {
+    if (!calls->ranks().spans_processes()) continue;
+    std::uint64_t fewest = UINT64_MAX;
+    for (const std::size_t id : range(0, calls->size()))
+      fewest = std::min(fewest, (*calls)[id].calls());
+    standings.push_back({key_of(*calls, calls->is_asynchronous()), fewest});
+    if (!calls->is_asynchronous() && !calls->has_twin)
+      standings.push_back({key_of(*calls, true), 0});
+  }
+  pool_with_others(standings);
+
+  std::vector<const ledger*> waits_in = waits_for(all, own_, std::vector<bool>(own_.size(), true));
+  for (const auto& calls : all) {
+    if (!calls->ranks().spans_processes()) continue;
+    const std::uint64_t fewest =
+        std::ranges::find(standings, key_of(*calls, calls->is_asynchronous()), &standing::key)
+            ->fewest_calls;
+    for (const std::size_t id : range(0, calls->size())) {
+      if (calls->needed_by(id) > fewest)
+        waits_in[calls->ids_in_run()[id] - own_.start()] = calls.get();
+    }
+  }
+  if (std::ranges::count(waits_in, nullptr) > 0 || total_of(all) != before) return {};
+  return describe_waits(all, waits_in);
+}
+
 std::uint64_t roll_call::progress() const noexcept {
   constexpr auto relaxed = std::memory_order_relaxed;
   std::uint64_t total = host_.beats() + total_of(live_ledgers()) + others_.switches.load(relaxed);
-  for (const fate& each : fates_) total += each.has_ended ? 1 : 0;
+  for (const fate& each : fates_) total += each.has_ended ? 1U : 0U;
   for (const fiber_activity& each : workers_) {
     total += each.switches.load(relaxed) - each.naps.load(relaxed);
   }

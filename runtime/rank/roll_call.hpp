@@ -32,8 +32,7 @@ class roll_call final : public watchdog::subject {
   rank_record& operator[](std::size_t id) noexcept { return (*world_)[id - own_.start()]; }
 
   /// Another ledger, which is watched for as long as it lives.
-  std::shared_ptr<ledger> open_ledger(std::vector<std::size_t> members, range own,
-                                      ledger::series calls);
+  std::shared_ptr<ledger> open_ledger(roster ranks, ledger::series calls);
 
   /// A rank's fiber is labelled with its id.
   fiber_activity& activity(std::size_t worker) noexcept { return workers_[worker]; }
@@ -50,12 +49,24 @@ class roll_call final : public watchdog::subject {
   };
   fate& fate_of(std::size_t id) noexcept { return fates_[id - own_.start()]; }
 
+  std::uint64_t latest_superstep() const noexcept;
+
   /// " in superstep 3", with the group unless it is that of all ranks.
   std::string describe_place(const ledger& calls, std::size_t witness) const;
 
   /// Describes ranks that wait for each other in different groups or series, if there are any. It
   /// may be called at any time, and never finds a deadlock that is not there.
   std::optional<std::string> find_deadlock() const;
+
+  /// For an inquest: the fewest calls that a rank has made in a series that spans processes.
+  struct standing {
+    std::uint64_t key;
+    std::uint64_t fewest_calls;
+  };
+
+  /// Has `pool_with_others` turn this process's standings into the whole run's. Then describes the
+  /// waits here if every rank waits for one that is behind, and is empty otherwise.
+  std::string testify(function_ref<void(std::vector<standing>&)> pool_with_others) const;
 
   std::uint64_t progress() const noexcept override;
   std::optional<stall> diagnose() const override;
@@ -70,7 +81,6 @@ class roll_call final : public watchdog::subject {
   std::string blame_workers(const std::vector<bool>& is_behind,
                             const std::vector<bool>& is_at_gateway,
                             std::vector<std::size_t>& missing) const;
-  std::uint64_t latest_superstep() const noexcept;
 
   const pool& host_;
   range own_;

@@ -56,10 +56,12 @@ class founder {
         return static_cast<std::size_t>(std::ranges::lower_bound(ids, id) - ids.begin());
       };
       const range here(below(own.start()), below(own.stop()));
-      std::vector<std::size_t> members;
-      for (const std::size_t id : ids) members.push_back(parent_.calls->members()[id]);
-      const std::shared_ptr<cohort> group = parent_.players.found_group(
-          std::move(members), here, here.size() < ids.size() ? branch_for(ids, *watch) : nullptr);
+      // Its first member tells a group from the others of the same split.
+      const std::uint64_t key = parent_.abroad ? parent_.abroad->next_key + ids.front() : 0;
+      roster ranks{{}, here, mix(parent_.calls->ranks().key, key)};
+      for (const std::size_t id : ids) ranks.members.push_back(parent_.calls->members()[id]);
+      auto gate = ranks.spans_processes() ? branch_for(ids, key, *watch) : nullptr;
+      const auto group = parent_.players.found_group(std::move(ranks), std::move(gate));
       for (const std::size_t index : here) {
         answers_[ids[index] - own.start()] = {colour, group, index - here.start()};
       }
@@ -77,8 +79,8 @@ class founder {
     return *reinterpret_cast<applicant*>(parent_.place.desks[seat].own.out);
   }
 
-  // A group's first member tells it from the others of the same split.
-  std::shared_ptr<gateway> branch_for(std::span<const std::size_t> ids, lookout& watch) const {
+  std::shared_ptr<gateway> branch_for(std::span<const std::size_t> ids, std::uint64_t key,
+                                      lookout& watch) const {
     const frontier& abroad = *parent_.abroad;
     std::vector<std::size_t> processes;
     std::vector<std::size_t> starts;
@@ -90,8 +92,7 @@ class founder {
     }
     starts.push_back(ids.size());
     return std::make_shared<gateway>(
-        abroad.gate->wire().branch(processes, abroad.next_key + ids.front(),
-                                   transport::fate::shared, watch),
+        abroad.gate->wire().branch(processes, key, transport::fate::shared, watch),
         std::move(starts));
   }
 

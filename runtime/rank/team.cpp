@@ -56,29 +56,29 @@ team::team(pool& workers, const deal& dealt, const run_options& options)
   while (stations_.size() < crews_ + (has_progress_worker_ ? 1 : 0)) stations_.emplace_back(*this);
   world_ = std::make_shared<cohort>(*this, ranks_.world(), dealt.gate);
   groups_.push_back(world_);
+  if (dealt.gate) inquest_.emplace(*this, dealt.spare_gate);
 }
 
 // A group that is still held refers to this team, so its calls must be refused from now on.
 team::~team() {
+  inquest_.reset();
   for (const auto& each : queues_) each->dismiss_courier();
   for (const auto& each : groups_) {
     if (const std::shared_ptr<cohort> group = each.lock()) group->close();
   }
 }
 
-std::shared_ptr<cohort> team::found_group(std::vector<std::size_t> members, range own,
-                                          std::shared_ptr<gateway> gate) {
+std::shared_ptr<cohort> team::found_group(roster ranks, std::shared_ptr<gateway> gate) {
   auto group = std::make_shared<cohort>(
-      *this, ranks_.open_ledger(std::move(members), own, ledger::series::blocking),
-      std::move(gate));
+      *this, ranks_.open_ledger(std::move(ranks), ledger::series::blocking), std::move(gate));
   const std::lock_guard lock(groups_mutex_);
   add_and_prune(groups_, group, [](const auto& each) { return each.expired(); });
   return group;
 }
 
-void team::keep_open(std::shared_ptr<gateway> gate) noexcept {
+void team::keep_open(std::shared_ptr<gateway> gate, std::shared_ptr<ledger> calls) noexcept {
   const std::lock_guard lock(kept_mutex_);
-  kept_open_[next_kept_++ % kept_open_.size()].swap(gate);
+  kept_open_[next_kept_++ % kept_open_.size()] = {std::move(gate), std::move(calls)};
 }
 
 void team::enrol(const std::shared_ptr<async_queue>& queue) {

@@ -19,6 +19,7 @@
 #include <lockstep/run_options.hpp>
 
 #include "rank/deal.hpp"
+#include "rank/inquest.hpp"
 #include "rank/post_office.hpp"
 #include "rank/roll_call.hpp"
 #include "rank/station.hpp"
@@ -57,12 +58,12 @@ class team {
     return has_progress_worker_ ? &stations_.back() : nullptr;
   }
 
-  /// The arguments are a ledger's and a cohort's.
-  std::shared_ptr<cohort> found_group(std::vector<std::size_t> members, range own,
-                                      std::shared_ptr<gateway> gate);
+  /// `gate` is null for a group that lies in this process.
+  std::shared_ptr<cohort> found_group(roster ranks, std::shared_ptr<gateway> gate);
 
-  /// Keeps a group's gateway open for a while longer.
-  void keep_open(std::shared_ptr<gateway> gate) noexcept;
+  /// Keeps what other processes see of a group that the ranks here have dropped, for a while. Any
+  /// that still wait in it then hear that a rank threw or returned, and not just that it has gone.
+  void keep_open(std::shared_ptr<gateway> gate, std::shared_ptr<ledger> calls) noexcept;
 
   /// Holds a queue that has a courier, which so never has to end itself. A courier counts itself in
   /// `couriers_at_work` as a worker raises its flag in `station::reach_out`.
@@ -89,6 +90,11 @@ class team {
   void abandon(std::size_t rank);
 
  private:
+  struct dropped_group {
+    std::shared_ptr<gateway> gate;
+    std::shared_ptr<ledger> calls;
+  };
+
   struct outsider {
     std::atomic<bool> has_ended = false;
     std::jthread thread;
@@ -122,6 +128,9 @@ class team {
   roll_call ranks_;
   post_office post_;
   std::deque<station> stations_;
+  std::mutex kept_mutex_;
+  std::array<dropped_group, 8> kept_open_;  // the latest, in a ring
+  std::size_t next_kept_ = 0;
   std::shared_ptr<cohort> world_;
 
   alignas(line_pair) std::atomic<std::size_t> crews_done_ = 0;
@@ -131,9 +140,7 @@ class team {
   std::vector<std::weak_ptr<cohort>> groups_;
   std::mutex queues_mutex_;
   std::vector<std::shared_ptr<async_queue>> queues_;
-  std::mutex kept_mutex_;
-  std::array<std::shared_ptr<gateway>, 16> kept_open_;  // the latest, in a ring
-  std::size_t next_kept_ = 0;
+  std::optional<inquest> inquest_;
   std::mutex outsiders_mutex_;
   std::list<outsider> outsiders_;
 };

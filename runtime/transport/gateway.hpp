@@ -35,6 +35,7 @@ class emissary {
   virtual bool reach_out(function_ref<void()> work) { return work(), true; }
 
   std::span<const desk> desks;  ///< Of this process's ranks, admitted by their ids in the group.
+  std::span<const std::size_t> ids_in_run;  ///< For errors, if they are not those in the group.
   workspace& room;
   lookout& watch;
   std::size_t index = 0;

@@ -193,10 +193,10 @@ class mover {
     });
     if (!boat_.sail(call_.self, {most_pairs() * word, word})) return false;
 
-    work_.check_counts(local_, {});
+    work_.check_counts(local_, call_.self.ids_in_run);
     for_each_pair([&](std::size_t, std::size_t own, std::size_t theirs) {
       const std::uint64_t told = words[at++];
-      work_.check_block(theirs, own, told / 2, told % 2 == 1, {});
+      work_.check_block(theirs, own, told / 2, told % 2 == 1, call_.self.ids_in_run);
     });
     trip_.longest_to_one = std::ranges::max(longest);
     // Another barrier, at which the others hear if a check has failed here.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstring>
 #include <functional>
@@ -78,8 +79,8 @@ class trial {
   }
 
   /// Says whether the output was right, and nothing else was written.
-  template <class Operation>
-  bool passes(group& self, Operation operation) const {
+  template <class Group, class Operation>
+  bool passes(Group& self, Operation operation) const {
     const std::size_t id = self.id();
     const std::vector<T>& input = inputs_[id];
     const std::size_t out_size = shape_ == pattern::exclusive_scan ? length_ : expected_[id].size();
@@ -99,11 +100,13 @@ class trial {
 
     const std::span<const T> in(memory.data() + in_at, input.size());
     const std::span<T> out(memory.data() + out_at, out_size);
-    if (is_async_) {
-      call(self.async(), id, in, out, operation).wait();
-    } else {
-      call(self, id, in, out, operation);
+    if constexpr (std::derived_from<Group, group>) {
+      if (is_async_) {
+        call(self.async(), id, in, out, operation).wait();
+        return have_same_bits<T>(memory, after);
+      }
     }
+    call(self, id, in, out, operation);
     return have_same_bits<T>(memory, after);
   }
 
