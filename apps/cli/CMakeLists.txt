@@ -67,6 +67,7 @@ add_executable(lockstep_cli
   train/training_flags.cpp
   train/training_report.cpp
   words.cpp
+  workforce.cpp
   write_lines.cpp)
 target_link_libraries(lockstep_cli PRIVATE
   lockstep_cli_parts lockstep::graph lockstep::rl lockstep::train

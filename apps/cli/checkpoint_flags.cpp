@@ -4,6 +4,7 @@
 
 #include <lockstep/recovery.hpp>
 
+#include "launch.hpp"
 #include "stop_signals.hpp"
 #include "terminal.hpp"
 
@@ -39,7 +40,8 @@ recovery_options checkpoint_flags::options() const {
     throw usage_error(
         fmt::format("{} needs --checkpoint DIR", resume ? "--resume" : "--checkpoint-every"));
   }
-  recovery_options chosen{.folder = folder.value_or(""), .resume = resume};
+  recovery_options chosen{
+      .folder = folder.value_or(""), .resume = resume, .across = launched_group()};
   if (has_interval) {
     chosen.every_steps = every_steps;
     chosen.every_seconds = every_seconds;

@@ -27,8 +27,8 @@ struct checkpoint_flags {
   /// `step` is the subcommand's word for one: "iteration", "update".
   std::vector<flag> flags(std::string_view step);
 
-  /// With them, a run stops for `stop_signals` and its notices go to standard error. Throws
-  /// `usage_error` if a flag is given without `--checkpoint`.
+  /// With them, a run spans the launched processes, stops for `stop_signals` and sends its notices
+  /// to standard error. Throws `usage_error` if a flag is given without `--checkpoint`.
   recovery_options options() const;
 
   /// Calls `work`. With `--checkpoint`, a signal meanwhile stops it at its next cut, and then this

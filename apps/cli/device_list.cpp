@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "launch.hpp"
 #include "shared_flags.hpp"
 
 namespace lockstep::cli {
@@ -18,7 +19,8 @@ std::vector<device> open_devices(const std::string& list) {
   std::istringstream ids(list);
   for (std::string id; std::getline(ids, id, ',');) {
     const device opened(id);
-    if (std::ranges::count(devices, opened) > 0) {
+    // Each of several machines has its own cuda:0.
+    if (launched_group() == nullptr && std::ranges::count(devices, opened) > 0) {
       throw usage_error(fmt::format("--device names {} twice", opened.id()));
     }
     devices.push_back(opened);

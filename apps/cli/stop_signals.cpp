@@ -9,6 +9,8 @@
 
 #include <unistd.h>
 
+#include "launch.hpp"
+
 namespace lockstep::cli {
 namespace {
 
@@ -38,7 +40,7 @@ void note_signal(int number) {
   const std::int64_t now = time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
   std::int64_t first = 0;
   if (first_signal_at.compare_exchange_strong(first, now)) return acknowledge();
-  if (now - first < echo_nanoseconds || number == SIGHUP) return;
+  if (now - first < echo_nanoseconds || number == SIGHUP || number == SIGUSR1) return;
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
@@ -48,7 +50,9 @@ void note_signal(int number) {
 stop_signals::stop_signals(std::string_view step) {
   const std::string words = "\nlockstep: stopping after this " + std::string(step) +
                             "; a second signal ends it at once, unsaved\n";
-  acknowledgement_size = words.copy(acknowledgement.data(), acknowledgement.size());
+  // A launcher passes a signal on to every process.
+  acknowledgement_size =
+      words.copy(acknowledgement.data(), is_first_process() ? acknowledgement.size() : 0);
   first_signal_at = 0;
   has_signal = false;
   struct sigaction action = {};
@@ -56,6 +60,7 @@ stop_signals::stop_signals(std::string_view step) {
   action.sa_flags = SA_RESTART;  // an environment may be in a system call
   sigaction(SIGINT, &action, &old_interrupt_);
   sigaction(SIGTERM, &action, &old_terminate_);
+  sigaction(SIGUSR1, launched_group() != nullptr ? &action : nullptr, &old_user_);
   sigaction(SIGHUP, nullptr, &old_hang_up_);
   if (old_hang_up_.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // or it is `nohup`
 }
@@ -65,6 +70,7 @@ stop_signals::~stop_signals() {
   sigaction(SIGINT, &old_interrupt_, nullptr);
   sigaction(SIGTERM, &old_terminate_, nullptr);
   sigaction(SIGHUP, &old_hang_up_, nullptr);
+  sigaction(SIGUSR1, &old_user_, nullptr);
 }
 
 const std::atomic<bool>& stop_signals::arrival() { return has_signal; }

@@ -77,6 +77,12 @@ endif()
 lockstep_test(cli_train SOURCES train_test.cpp LIBRARIES nlohmann_json::nlohmann_json
               DEFINITIONS ${command})
 add_dependencies(test_cli_train lockstep_cli)
+if(LOCKSTEP_MPIRUN)
+  target_sources(test_cli_train PRIVATE mpirun_train_test.cpp)
+  target_compile_definitions(test_cli_train PRIVATE LOCKSTEP_MPIRUN="${LOCKSTEP_MPIRUN}"
+    LOCKSTEP_FAULTY_ENVIRONMENT="$<TARGET_FILE:faulty_environment>")
+  add_dependencies(test_cli_train faulty_environment)
+endif()
 add_test(NAME pytorch_agrees
          COMMAND sh -c [[test -n "$LOCKSTEP_TORCH_PYTHON" || exit 77; "$LOCKSTEP_TORCH_PYTHON" "$0" "$@"]]
                  ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_agrees.py $<TARGET_FILE:lockstep_cli>

@@ -16,6 +16,7 @@
 #include "checkpoint_flags.hpp"
 #include "commands.hpp"
 #include "environment_choice.hpp"
+#include "launch.hpp"
 #include "run_folder.hpp"
 #include "settings.hpp"
 #include "settings_file.hpp"
@@ -149,11 +150,30 @@ std::exception_ptr train_watched(rl::trainer& trainer, recovery& guard, const st
   return failure;
 }
 
+/// What the other processes do meanwhile.
+void train_unwatched(rl::trainer& trainer, recovery& guard) {
+  const stop_signals signals("update");
+  trainer.train(guard, [&](const rl::progress&) {
+    if (signals.has_arrived()) guard.request_stop();
+  });
+}
+
+/// Throws `error` for the cause, and says what is left of the run.
+[[noreturn]] void fail_training(const std::string& cause, const train_report& report) {
+  if (!report.saved_in) throw error(cause);
+  const std::string rest =
+      fmt::format("The last good policy, after {}, is in {}.",
+                  counted(report.last.updates, "update", "updates"), *report.saved_in);
+  if (launched_group() == nullptr) throw error(cause + "\n" + rest);
+  complain(rest);  // the process where it arose may be the one to give the cause
+  throw error(cause);
+}
+
 void run_train(const shared_flags& shared, const train_flags& flags) {
   const training_plan plan = plan_training(shared, flags);
   runtime rt(shared.runtime_options());
   rl::trainer trainer = make_trainer(rt, plan);
-  train_report report{.log = {plan.world.name, plan.options, {}, {}}, .workers = rt.workers()};
+  train_report report{.log = {plan.world.name, plan.options, {}, {}}, .force = workforce::of(rt)};
   if (plan.replayed) {
     report.logged_hash = plan.replayed->policy_hash;
     try {
@@ -163,7 +183,10 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
     }
   }
   recovery guard(rt, flags.checkpoints.options());
-  if (flags.checkpoints.folder && plan.origin) depend_on_code(guard, *plan.origin);
+  if (plan.origin && (flags.checkpoints.folder || launched_group() != nullptr))
+    depend_on_code(guard, *plan.origin);
+  if (!is_first_process()) return train_unwatched(trainer, guard);
+
   std::optional<run_folder> folder;
   if (flags.out) folder.emplace(*flags.out, /*keeps_old=*/plan.is_in_place);
 
@@ -173,7 +196,7 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
     failure = train_watched(trainer, guard, signals, report, folder);
     // Scoring comes later, since it may be slow or fail.
     if (folder && report.last.updates > 0 && (!plan.is_in_place || report.is_faithful())) {
-      if (failure || signals.has_arrived()) folder->set_old_aside();
+      if (failure || signals.has_arrived() || guard.has_stopped()) folder->set_old_aside();
       folder->save(trainer.policy(), settings_text(plan.world, plan.origin, plan.options),
                    report.log, report.curve);
       report.saved_in = flags.out;
@@ -185,11 +208,9 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
     const progress_note note("Scoring");
     report.score = rl::evaluate(rt, plan.world, trainer.policy(), flags.scoring);
   } catch (const std::exception& fault) {
-    const std::string cause =
-        fmt::format("{}{}", failure ? "" : "training ended, but scoring failed: ", fault.what());
-    if (!report.saved_in) throw error(cause);
-    throw error(fmt::format("{}\nThe last good policy, after {}, is in {}.", cause,
-                            counted(report.last.updates, "update", "updates"), *report.saved_in));
+    fail_training(
+        fmt::format("{}{}", failure ? "" : "training ended, but scoring failed: ", fault.what()),
+        report);
   }
 
   std::fputs((shared.json ? report.json_text() : report.text()).c_str(), stdout);

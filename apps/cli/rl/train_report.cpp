@@ -35,10 +35,10 @@ std::string train_report::progress_line() const {
 }
 
 std::string train_report::text() const {
-  std::string lines = fmt::format("{}: {} with {} each, on {}\n\n", printable(log.environment),
-                                  counted(log.options.agents, "agent", "agents"),
-                                  counted(log.options.envs, "environment", "environments"),
-                                  counted(workers, "worker", "workers"));
+  std::string lines =
+      fmt::format("{}: {} with {} each, on {}\n\n", printable(log.environment),
+                  counted(log.options.agents, "agent", "agents"),
+                  counted(log.options.envs, "environment", "environments"), force.text());
   if (!curve.points().empty()) lines += as_text(curve) + "\n";
   const auto add = [&](std::string_view label, const std::string& fact) {
     lines += fmt::format("{:<9}{}\n", label, fact);
@@ -82,7 +82,8 @@ std::string train_report::json_text() const {
       {"reached_target", log.options.target_return ? json(last.has_reached_target) : json()},
       {"stopped", was_stopped()},
       {"replay_matches", logged_hash ? json(is_faithful()) : json()},
-      {"workers", workers},
+      {"workers", force.workers},
+      {"processes", force.processes},
       {"settings", settings_json(log.options)}};
   return all.dump(2, ' ', false, json::error_handler_t::replace) + "\n";
 }

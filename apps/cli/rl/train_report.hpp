@@ -8,6 +8,7 @@
 
 #include "agent_log.hpp"
 #include "learning_curve.hpp"
+#include "workforce.hpp"
 
 namespace lockstep::cli {
 
@@ -16,7 +17,7 @@ struct train_report {
   agent_log log;
   rl::progress last = {};
   learning_curve curve = {};
-  std::size_t workers = 0;
+  workforce force = {};
   rl::evaluation score = {};
   std::optional<std::string> logged_hash = {};  ///< Of the run that this one replays.
   std::optional<std::string> saved_in = {};

@@ -5,13 +5,14 @@
 
 #include <fmt/core.h>
 
+#include "launch.hpp"
 #include "table_flags.hpp"
 #include "terminal.hpp"
 
 namespace lockstep::cli {
 
 std::vector<flag> data_flags::flags() {
-  options.on_warning = warn;
+  if (is_first_process()) options.on_warning = warn;
   const auto add_to = [](std::vector<std::string>& list) {
     return [&list](const std::string& word) { list.push_back(word); };
   };

@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "device_list.hpp"
+#include "launch.hpp"
 #include "terminal.hpp"
 #include "training_report.hpp"
 
@@ -83,6 +84,7 @@ void require_an_answer(std::span<const train::round_report> rounds) {
 
 void run_training(const shared_flags& shared, training_flags flags) {
   const std::uint64_t seed = flags.fit.seed = flags.federated.seed = shared.seed.value_or(0);
+  flags.fit.across = launched_group();
   flags.check();
   if (flags.devices) flags.fit.devices = open_devices(*flags.devices);
   try {
@@ -98,7 +100,9 @@ void run_training(const shared_flags& shared, training_flags flags) {
   const std::vector<std::filesystem::path> paths(flags.data.paths.begin(), flags.data.paths.end());
   train::loaded_data data = train::load(rt, paths, flags.data.options);
   const bool holds_out = !data.test;
-  if (!holds_out && flags.hold_out) warn("--hold-out has no effect, as the folder has a test set");
+  if (!holds_out && flags.hold_out && is_first_process()) {
+    warn("--hold-out has no effect, as the folder has a test set");
+  }
   const train::dataset test =
       data.test ? *std::move(data.test)
                 : hold_out_of_each(data.training, flags.hold_out.value_or(0.2), seed);
@@ -107,7 +111,7 @@ void run_training(const shared_flags& shared, training_flags flags) {
   train::model model = train::model::untrained(rt, data.training, flags.hidden, seed);
   training_report report{.flags = flags,
                          .model = model,
-                         .workers = rt.workers(),
+                         .force = workforce::of(rt),
                          .test_rows = test.rows(),
                          .was_held_out = holds_out};
   for (const train::dataset& part : data.training) report.training_rows += part.rows();
@@ -124,6 +128,8 @@ void run_training(const shared_flags& shared, training_flags flags) {
     }
   });
   if (flags.clients) require_an_answer(report.rounds);
+  if (!is_first_process()) return;
+
   if (flags.out) model.save(*flags.out);
   if (test.rows() > 0) report.score = train::evaluate(rt, model, test);
   if (report.score && !std::isfinite(report.score->loss)) {

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "launch.hpp"
 #include "output_file.hpp"
 
 namespace lockstep::cli {
@@ -143,7 +144,7 @@ void training_flags::check() const {
   if (files > 1 && std::ranges::count(federated_flags, "--split") > 0) {
     throw usage_error("--split deals out one file, and here each client has its own");
   }
-  if (!out) return;
+  if (!out || !is_first_process()) return;
   data.protect_from(*out, "--out");
   std::error_code missing;
   const auto status = std::filesystem::status(*out, missing);

@@ -86,7 +86,7 @@ std::string training_report::text() const {
       "{}: {}, {}\nA {}-{} perceptron, on {}\n\n",
       paths.size() > 1 ? counted(paths.size(), "file", "files") : printable(paths.front()),
       describe_rows(training_rows, model.shape.inputs), describe_task(model), layers,
-      model.shape.outputs, flags.devices.value_or(counted(workers, "worker", "workers")));
+      model.shape.outputs, flags.devices.value_or(force.text()));
 
   const std::vector<double> losses = losses_of(*this);
   lines += loss_curve(losses, with_commas(losses.size()) + (flags.clients ? " rounds" : " epochs"));
@@ -111,7 +111,8 @@ std::string training_report::json() const {
       {"hidden", model.shape.hidden},
       {"outputs", model.shape.outputs},
       {"classes", model.classes},
-      {"workers", workers},
+      {"workers", force.workers},
+      {"processes", force.processes},
       {"losses", losses_of(*this)},
       {"test_loss", scored.loss},
       {"test_accuracy", scored.accuracy},

@@ -9,6 +9,7 @@
 #include <lockstep/train/fit.hpp>
 
 #include "training_flags.hpp"
+#include "workforce.hpp"
 
 namespace lockstep::cli {
 
@@ -16,7 +17,7 @@ namespace lockstep::cli {
 struct training_report {
   const training_flags& flags;
   const train::model& model;
-  std::size_t workers = 0;
+  workforce force;
   std::size_t training_rows = 0;
   std::size_t test_rows = 0;
   bool was_held_out = false;
