@@ -31,6 +31,10 @@ if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE OR NOT PROJECT_IS_TOP_LEVEL)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 endif()
 
+if(SKBUILD)
+  include(apps/python/wheel/requirements.cmake)
+endif()
+
 add_subdirectory(runtime)
 
 set(MPI_CXX_SKIP_MPICXX ON)  # only the C interface is used

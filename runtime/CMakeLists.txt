@@ -159,6 +159,7 @@ lockstep_library(lockstep lockstep
   cluster/shared_memory/shared_file.cpp
   cluster/shared_memory/shared_transport.cpp
   cluster/shared_memory/tenant.cpp
+  workers/stop_scope.cpp
   runtime.cpp)
 
 target_compile_features(lockstep PUBLIC cxx_std_20)

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <lockstep/runtime.hpp>
+#include <lockstep/stop_scope.hpp>
 
 #include "rank/team.hpp"
 #include "superstep/scheduler.hpp"
@@ -44,6 +45,9 @@ std::optional<std::string> runtime::unpinned_reason() const {
 void runtime::run_loop(std::size_t extent, const chunking& chunks, detail::loop_body& body) {
   pool& workers = scheduler_->workers();
   detail::first_failure failure;
+  const std::stop_callback on_stop(stop_scope::token(), [&] {
+    failure.guard([] { throw cancelled("the loop was cancelled"); });
+  });
   workers.call(pool::length::maybe_short, [&](pool::access access) {
     const one_shot_loop subject(workers, extent);
     std::optional<detail::watchdog::watch> watch;

@@ -7,9 +7,16 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 set(package_root ${PROJECT_BINARY_DIR}/python)
 
 nanobind_add_module(lockstep_python NB_DOMAIN lockstep NB_SUPPRESS_WARNINGS
+  native/barriers.cpp
+  native/computation.cpp
+  native/environments.cpp
   native/errors.cpp
+  native/graph_algorithms.cpp
+  native/graphs.cpp
   native/interrupts.cpp
-  native/module.cpp)
+  native/module.cpp
+  native/policies.cpp
+  native/training.cpp)
 target_link_libraries(lockstep_python PRIVATE lockstep::graph lockstep::rl)
 target_compile_definitions(lockstep_python PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 # Only the module's entry point is exported, so no other copy of a library can stand in for ours.
@@ -27,10 +34,14 @@ target_compile_options(nanobind-static PRIVATE -O1)
 # Links, so that an edit to a Python file needs no build.
 add_custom_target(python_package ALL
   COMMAND cp -rsf ${CMAKE_CURRENT_SOURCE_DIR}/lockstep ${package_root}
-  DEPENDS lockstep_python)
+  COMMAND ln -sfT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package_root}/lockstep/bin
+  DEPENDS lockstep_python
+  COMMENT "Linking the Python package")
 
 add_custom_target(python_stubs
   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${package_root}
           ${Python_EXECUTABLE} -B -m nanobind.stubgen -q -m lockstep._native
           -o ${CMAKE_CURRENT_SOURCE_DIR}/lockstep/_native.pyi
   DEPENDS python_package)
+
+add_subdirectory(wheel)

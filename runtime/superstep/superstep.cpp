@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <lockstep/stop_scope.hpp>
 #include <lockstep/superstep.hpp>
 
 #include "superstep/flow_stage.hpp"
@@ -201,8 +202,11 @@ superstep::outcome superstep::repeat(detail::function_ref<bool()> is_done, std::
                                      const std::stop_token& stop) {
   pool& workers = state_->scheduler->workers();
   first_failure failure;
-  const std::stop_callback on_stop(
-      stop, [&] { failure.guard([] { throw cancelled("the superstep was cancelled"); }); });
+  const auto cancel = [&] {
+    failure.guard([] { throw cancelled("the superstep was cancelled"); });
+  };
+  const std::stop_callback on_stop(stop, cancel);
+  const std::stop_callback on_scope_stop(stop_scope::token(), cancel);
 
   outcome result;
   const auto length = max_steps > 1 ? pool::length::long_lasting : pool::length::maybe_short;

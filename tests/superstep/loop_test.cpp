@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include <lockstep/lockstep.hpp>
+#include <lockstep/stop_scope.hpp>
 
 #include "support/bracketing.hpp"
 #include "support/catch.hpp"
@@ -199,6 +200,32 @@ TEST_CASE("an array's pages are first touched by the workers that a loop starts 
       },
       rule);
   CHECK(begun == touched);
+}
+
+TEST_CASE("a stop scope cancels its own thread's loops, supersteps and ranks") {
+  runtime rt({.workers = 2});
+  std::stop_source source;
+  std::atomic<std::size_t> done = 0;
+  const auto count = [&](range r) { done += r.size(); };
+  superstep step(rt);
+  step.for_each("count", 100, count);
+  {
+    const stop_scope scope(source.get_token());
+    const auto stop_within = [&](rank& self) {
+      source.request_stop();
+      while (true) self.barrier();
+    };
+    CHECK_THROWS_AS(rt.run(3, stop_within), cancelled);
+    CHECK_THROWS_AS(rt.for_each(100, count), cancelled);
+    CHECK_THROWS_AS(step.run(), cancelled);
+    CHECK(done == 0);
+
+    std::jthread([&] { rt.for_each(100, count); }).join();
+    const stop_scope shelter({});
+    step.run();
+  }
+  rt.for_each(100, count);
+  CHECK(done == 300);
 }
 
 }  // namespace lockstep::test

@@ -43,7 +43,7 @@ class task_batch final : public environment_batch {
       ending end = ending::none;
       if (++one.steps == Task::time_limit || terminates) [[unlikely]] {
         end = terminates ? ending::terminated : ending::truncated;
-        if (!terminates) observe(one.task, state.last_observations.data(), i);
+        observe(one.task, state.last_observations.data(), i);
         begin_episode(i, one.episode + 1);
       }
       observe(one.task, observations, i);

@@ -9,5 +9,12 @@ namespace lockstep::python {
 namespace nb = nanobind;
 
 void bind_errors(nb::module_& module);
+void bind_computation(nb::module_& module);
+void bind_barriers(nb::module_& module);
+void bind_graphs(nb::module_& module);
+void bind_graph_algorithms(nb::module_& module);
+void bind_environments(nb::module_& module);
+void bind_policies(nb::module_& module);
+void bind_training(nb::module_& module);
 
 }  // namespace lockstep::python

@@ -1,6 +1,5 @@
 // Lockstep's errors become the exceptions of lockstep/_errors.py, with the same text.
 
-#include <cstring>
 #include <exception>
 
 #include <lockstep/broken_barrier.hpp>
@@ -8,16 +7,13 @@
 #include <lockstep/load_error.hpp>
 
 #include "bindings.hpp"
+#include "conversions.hpp"
 
 namespace lockstep::python {
 namespace {
 
 nb::object exception_like(const error& failure, const char* type) {
-  // A message may quote a file's bytes, which need not be UTF-8.
-  const auto size = static_cast<Py_ssize_t>(std::strlen(failure.what()));
-  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(failure.what(), size, "backslashreplace"));
-  if (!text.is_valid()) nb::raise_python_error();
-  return nb::module_::import_("lockstep._errors").attr(type)(text);
+  return nb::module_::import_("lockstep._errors").attr(type)(to_text(failure.what()));
 }
 
 void set_exception(const nb::object& exception) {

@@ -8,10 +8,12 @@ released_gil::~released_gil() {
   try {
     PyEval_RestoreThread(state_);
   } catch (...) {
-    // Before 3.14, Python ends such a thread with pthread_exit, which cannot unwind a destructor.
-    // It waits for the process to end instead, as it does in later versions.
-    while (true) pause();
+    park_thread();
   }
+}
+
+void park_thread() noexcept {
+  while (true) pause();
 }
 
 bool handles_signals() noexcept { return gettid() == getpid(); }

@@ -20,6 +20,10 @@ class released_gil {
   PyThreadState* state_;
 };
 
+/// Before 3.14, Python ends such a thread with `pthread_exit`, which cannot unwind our frames. A
+/// handler that catches that calls this, to wait for the process to end as later versions do.
+[[noreturn]] void park_thread() noexcept;
+
 /// How long a wait goes without looking for signals. Each look takes the GIL from other threads.
 inline constexpr std::chrono::milliseconds signal_interval{20};
 

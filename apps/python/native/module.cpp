@@ -7,4 +7,11 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   module.attr("version") = LOCKSTEP_VERSION;
   bind_errors(module);
+  bind_computation(module);
+  bind_barriers(module);
+  bind_graphs(module);
+  bind_graph_algorithms(module);
+  bind_environments(module);
+  bind_policies(module);
+  bind_training(module);
 }
