@@ -43,6 +43,7 @@ class task_batch final : public environment_batch {
       ending end = ending::none;
       if (++one.steps == Task::time_limit || terminates) [[unlikely]] {
         end = terminates ? ending::terminated : ending::truncated;
+        // After a termination too, which PPO ignores but Gymnasium reports.
         observe(one.task, state.last_observations.data(), i);
         begin_episode(i, one.episode + 1);
       }

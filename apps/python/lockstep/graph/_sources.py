@@ -43,7 +43,7 @@ def load(
     `--from-column` is `from_column` here.
     """
     columns = {"from_column": from_column, "to_column": to_column, "weight_column": weight_column}
-    settings = {
+    settings: dict[str, object] = {
         "format": format,
         "directed": directed,
         "weighted": weighted,
