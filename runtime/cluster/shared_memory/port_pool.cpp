@@ -66,7 +66,7 @@ port& port_pool::open(std::uint64_t identity) {
 
 port* port_pool::find(std::size_t process, std::uint64_t identity) const {
   const auto entries = entries_of(process);
-  for (std::size_t index = 0; index < entries.size(); ++index) {
+  for (std::size_t index = entries.size(); index-- > 0;) {  // the newest is the likeliest
     if ((entries[index] & ~directory::released) == identity) return port_at(process, index);
   }
   return nullptr;

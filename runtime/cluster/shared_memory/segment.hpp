@@ -63,7 +63,8 @@ struct lobby {
   preamble head;
   std::uint64_t size;
   std::uint64_t seated;
-  std::array<std::uint64_t, 128> cpus;  ///< A bit for each that some process may run on.
+  /// A bit for each CPU that some process may run on.
+  std::array<std::atomic<std::uint64_t>, 128> cpus;
   alignas(line_pair) std::atomic<std::uint64_t> roll_calls;
   alignas(line_pair) std::atomic<std::uint32_t> first_dead;  ///< Its id plus one.
   alignas(line_pair) std::array<seat, most_processes> seats;
