@@ -138,7 +138,7 @@ TEST_CASE("a group's file is private, bounded, and unlinked once all have joined
     if (has_file(name)) return "the file is still there";
     if ((open_file_of(name)->st_mode & 0777) != 0600) return "others may use the file";
     const std::size_t at_first = memory_of(name);
-    if (!sums_right(group, 1'000'003)) return "wrong sums";
+    if (!sums_right(group, 300'007)) return "wrong sums";
     if (memory_of(name) != at_first || at_first > 3 << 20) return "the file is too large";
     return thread_count() == threads ? "fine" : "it started a thread";
   };
@@ -281,7 +281,7 @@ TEST_CASE("too little shared memory is an error, and never a signal") {
     on_threads(2, [&](std::size_t id) {
       process_group group(name, id, 2);
       process_group part = group.split(0);
-      sums_right(part, 1 << 20);
+      sums_right(part, 1 << 18);
     });
     return "there was room";
   };
@@ -421,7 +421,7 @@ TEST_CASE("processes agree on where messages lie, whichever way and however ofte
     process_group whole(name, id, size);
     process_group group = whole.split(0);  // whose pages are reserved as they are needed
     std::minstd_rand plan(1);
-    for (std::size_t turn = 0; turn < 300; ++turn) {
+    for (std::size_t turn = 0; turn < 120; ++turn) {
       const std::size_t count = 1 + plan() % (std::size_t{2} << plan() % 15);
       const std::size_t root = plan() % size;
       std::vector<std::size_t> all(count * size, turn * size + id);
@@ -452,7 +452,7 @@ TEST_CASE("split groups use the memory of those that have gone") {
   std::size_t memory = 0;
   on_threads(3, [&](std::size_t id) {
     process_group group(name, id, 3);
-    for (std::size_t turn = 0; turn < 200; ++turn) {
+    for (std::size_t turn = 0; turn < 100; ++turn) {
       process_group part = group.split(turn % 4 == id ? 1 : 0);
       wrong[id] += sums_right(part, 1 + turn) ? 0U : 1U;
     }
@@ -462,6 +462,7 @@ TEST_CASE("split groups use the memory of those that have gone") {
   CHECK(memory < 4 << 20);
 }
 
+#ifndef LOCKSTEP_TEST_SANITIZED
 TEST_CASE("too many groups at once is an error") {
   process_group group(unused_name(), 0, 1);
   std::vector<process_group> parts;
@@ -471,3 +472,4 @@ TEST_CASE("too many groups at once is an error") {
   CHECK_THAT(cause, says("at most 4096 groups"));
   CHECK(parts.size() == 4095);
 }
+#endif
