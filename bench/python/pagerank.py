@@ -33,7 +33,7 @@ def compare(recipe: str, rounds: int) -> None:
     in_igraph = igraph.Graph(count, pairs, directed=True)
 
     def by_networkit() -> Any:
-        sinks = networkit.centrality.SinkHandling.DISTRIBUTE_SINKS
+        sinks = networkit.centrality.SinkHandling.DistributeSinks
         ranking = networkit.centrality.PageRank(in_networkit, tol=TOLERANCE, distributeSinks=sinks)
         ranking.norm = networkit.centrality.Norm.L1_NORM
         return ranking.run().scores()
