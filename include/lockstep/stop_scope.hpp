@@ -5,9 +5,11 @@
 namespace lockstep {
 
 /// Cancels work that takes no stop token of its own, such as a graph algorithm. While it lives, a
-/// request on `stop` ends each loop, superstep and run of ranks that this thread starts, on any
-/// runtime, with `cancelled`. The runtime stays usable. Of nested scopes, the innermost counts.
-/// It belongs to a thread, so a rank must not make one: fibers share their thread.
+/// request on `stop` ends each loop and superstep that this thread starts, on any runtime, with
+/// `cancelled`. The runtime stays usable. Of nested scopes, the innermost counts.
+///
+/// It leaves runs of ranks alone, since one rank may be using another's stack; give `token()` to
+/// those that can unwind at any wait. A rank must not make a scope, as fibers share their thread.
 class stop_scope {
  public:
   explicit stop_scope(std::stop_token stop) noexcept;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <lockstep/error.hpp>
-#include <lockstep/stop_scope.hpp>
 
 #include "collective/algorithms.hpp"
 #include "rank/add_and_prune.hpp"
@@ -112,7 +111,6 @@ void team::run(pool& workers, std::optional<std::size_t> ranks, function_ref<voi
 
 void team::play_out(function_ref<void(rank&)> body, const run_options& options) {
   const std::stop_callback on_stop(options.stop, [this] { cancel(); });
-  const std::stop_callback on_scope_stop(stop_scope::token(), [this] { cancel(); });
   const probed_run watched(ranks_, options.probe);
   const watchdog::watch watch(workers_.dog(), watched);
   workers_.on_every_worker([&](std::size_t worker) {

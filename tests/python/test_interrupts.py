@@ -94,6 +94,18 @@ def test_a_graph_algorithm():
     assert graph.wcc(lattice).count == 1
 
 
+@pytest.mark.parametrize("search", [graph.bfs, graph.sssp])
+def test_searches_that_are_cancelled_at_any_moment_leave_nothing_behind(search):
+    skewed = graph.generate("kron:13", weighted=True)
+    hub = skewed.out_degrees().argmax()
+    expected = search(skewed, hub).to_dict()
+    for _ in range(5):
+        with interrupted_within(search.__name__):
+            while True:
+                search(skewed, hub, workers=3)
+    assert search(skewed, hub, workers=3).to_dict() == expected
+
+
 def test_training():
     with interrupted_within("train"):
         rl.train("CartPole-v1", steps=10**15)

@@ -202,7 +202,7 @@ TEST_CASE("an array's pages are first touched by the workers that a loop starts 
   CHECK(begun == touched);
 }
 
-TEST_CASE("a stop scope cancels its own thread's loops, supersteps and ranks") {
+TEST_CASE("a stop scope cancels its own thread's loops and supersteps") {
   runtime rt({.workers = 2});
   std::stop_source source;
   std::atomic<std::size_t> done = 0;
@@ -211,11 +211,10 @@ TEST_CASE("a stop scope cancels its own thread's loops, supersteps and ranks") {
   step.for_each("count", 100, count);
   {
     const stop_scope scope(source.get_token());
-    const auto stop_within = [&](rank& self) {
+    rt.run(3, [&](rank& self) {
       source.request_stop();
-      while (true) self.barrier();
-    };
-    CHECK_THROWS_AS(rt.run(3, stop_within), cancelled);
+      self.barrier();
+    });
     CHECK_THROWS_AS(rt.for_each(100, count), cancelled);
     CHECK_THROWS_AS(step.run(), cancelled);
     CHECK(done == 0);

@@ -35,6 +35,7 @@ void crew::take_part(rank& self) {
 }
 
 void crew::share(detail::function_ref<void(std::size_t)> job) {
+  heed_stop();
   job_ = job;
   leader_->barrier();
   take_part(*leader_);

@@ -11,6 +11,7 @@
 
 #include <lockstep/detail/function_ref.hpp>
 #include <lockstep/runtime.hpp>
+#include <lockstep/stop_scope.hpp>
 
 namespace lockstep::graph::traversing {
 
@@ -37,12 +38,15 @@ class crew {
   }
 
   /// Shows the watch for stalls that the leader is getting on while the others wait.
-  void note_progress() noexcept {
+  /// Throws `cancelled` as `share` does.
+  void note_progress() {
+    heed_stop();
     // Relaxed, with no partner: the count publishes nothing.
     steps_.store(steps_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
 
-  /// Has every worker call `job(worker)`, and then throws the first exception of any.
+  /// Has every worker call `job(worker)`, and then throws the first exception of any. Throws
+  /// `cancelled` instead if the `stop_scope` in which the crew was made has been stopped.
   void share(detail::function_ref<void(std::size_t)> job);
 
   /// Calls `job(worker, owner, item)` for the `count(owner)` items of each of `owners` workers.
@@ -84,12 +88,18 @@ class crew {
     std::size_t stop = 0;
   };
 
+  // Only between jobs may the leader unwind, because a job lives on its stack.
+  void heed_stop() const {
+    if (stop_.stop_requested()) throw cancelled("the traversal was cancelled");
+  }
+
   void share_queues(std::size_t owners,
                     detail::function_ref<void(std::size_t, std::size_t, std::size_t)> job);
   void serve(rank& self);
   void take_part(rank& self);
 
   std::vector<queue> queues_;
+  std::stop_token stop_ = stop_scope::token();
   rank* leader_ = nullptr;
   detail::function_ref<void(std::size_t)> job_;  ///< Empty dismisses the helpers.
   std::atomic<bool> has_failed_ = false;

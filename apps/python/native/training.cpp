@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <lockstep/rl/trainer.hpp>
+#include <lockstep/stop_scope.hpp>
 
 #include "bindings.hpp"
 #include "computation.hpp"
@@ -67,6 +68,7 @@ rl::policy train_policy(const hosted_environment& world, const keyword_dict& set
   return compute(workers, [=](computation& job) {
     rl::trainer coach(job.rt(), world.within(job), options);
     std::stop_source enough;
+    const std::stop_callback on_cancel(stop_scope::token(), [&] { enough.request_stop(); });
     const auto report = [&](const rl::progress& now) {
       if (!is_watched) return;
       job.in_python([&] {
