@@ -54,7 +54,6 @@ lockstep_test(collectives SOURCES collective/buffers_test.cpp collective/misuse_
               collective/groups_test.cpp collective/sparse_test.cpp)
 lockstep_test(gateway SOURCES transport/gateway_test.cpp LIBRARIES lockstep_internals)
 lockstep_test(loop SOURCES superstep/loop_test.cpp)
-lockstep_test(cluster SOURCES cluster/shared_memory_test.cpp)
 # A race shows only when threads run at the same instant.
 set_tests_properties(sync rank dynamic collectives loop PROPERTIES RUN_SERIAL ON)
 

@@ -1,3 +1,5 @@
+lockstep_test(shared_memory SOURCES shared_memory_test.cpp)
+
 # One program is the conformance suite of every transport: see processes.hpp.
 lockstep_test(conformance
               SOURCES processes.cpp collectives_test.cpp failure_test.cpp ranks_test.cpp
