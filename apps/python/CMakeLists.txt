@@ -8,6 +8,7 @@ set(package_root ${PROJECT_BINARY_DIR}/python)
 
 nanobind_add_module(lockstep_python NB_DOMAIN lockstep NB_SUPPRESS_WARNINGS
   native/barriers.cpp
+  native/collective_calls.cpp
   native/computation.cpp
   native/environments.cpp
   native/errors.cpp
@@ -16,6 +17,7 @@ nanobind_add_module(lockstep_python NB_DOMAIN lockstep NB_SUPPRESS_WARNINGS
   native/interrupts.cpp
   native/module.cpp
   native/policies.cpp
+  native/process_groups.cpp
   native/training.cpp)
 target_link_libraries(lockstep_python PRIVATE lockstep::graph lockstep::rl)
 target_compile_definitions(lockstep_python PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

@@ -18,6 +18,11 @@ struct process_access {
   /// A collective call of the group: a transport among the same processes, in a family of its own.
   /// So a run can fail, and leave the group usable.
   static std::unique_ptr<transport> open_run(process_group& processes);
+
+  static void submit(process_group& processes, const request& asked) { processes.submit(asked); }
+  static const process_group::state& state_of(const process_group& processes) noexcept {
+    return *processes.state_;
+  }
 };
 
 }  // namespace lockstep::detail

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <lockstep/detail/untyped_calls.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/process_group.hpp>
 
@@ -176,6 +177,15 @@ std::unique_ptr<detail::transport> detail::process_access::open_run(process_grou
     return own.gate.wire().branch(numbers_below(processes.size()), own.branches++,
                                   transport::fate::own, own);
   });
+}
+
+void detail::submit_untyped(process_group& processes, const request& asked) {
+  process_access::submit(processes, asked);
+}
+
+std::string detail::describe_wait(const process_group& processes) {
+  const auto& own = process_access::state_of(processes);
+  return own.describe_wait(own.gate.wire());
 }
 
 }  // namespace lockstep

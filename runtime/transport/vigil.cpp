@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace lockstep::detail {
 
@@ -13,22 +14,27 @@ std::chrono::nanoseconds vigil::look(const transport& waiting, std::chrono::nano
   if (waited < last_look_) last_look_ = last_call_ = {};  // another wait has begun
   const std::chrono::nanoseconds before = std::exchange(last_look_, waited);
   if (reporter_.is_enabled() && before < reporter_.timeout() && waited >= reporter_.timeout()) {
-    constexpr std::size_t most_named = 8;
-    stall found{.message = describe_call() + ", and is waiting for ", .missing = waiting.missing()};
-    for (std::size_t at = 0; at < std::min(found.missing.size(), most_named); ++at) {
-      found.message += (at == 0 ? "" : ", ") + waiting.name_of(found.missing[at]);
-    }
-    if (found.missing.empty()) found.message += "the others";
-    if (found.missing.size() > most_named) {
-      found.message += " and " + std::to_string(found.missing.size() - most_named) + " more";
-    }
-    reporter_.report(std::move(found));
+    reporter_.report({.message = describe_wait(waiting), .missing = waiting.missing()});
   }
   if (while_waiting_ && waited - last_call_ >= interval) {
     last_call_ = waited;
     while_waiting_(waited);
   }
   return interval;
+}
+
+std::string vigil::describe_wait(const transport& waiting) const {
+  constexpr std::size_t most_named = 8;
+  const std::vector<std::size_t> missing = waiting.missing();
+  std::string text = describe_call() + ", and is waiting for ";
+  for (std::size_t at = 0; at < std::min(missing.size(), most_named); ++at) {
+    text += (at == 0 ? "" : ", ") + waiting.name_of(missing[at]);
+  }
+  if (missing.empty()) text += "the others";
+  if (missing.size() > most_named) {
+    text += " and " + std::to_string(missing.size() - most_named) + " more";
+  }
+  return text;
 }
 
 }  // namespace lockstep::detail

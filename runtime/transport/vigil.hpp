@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <string>
 
 #include <lockstep/process_group.hpp>
 
@@ -17,6 +18,9 @@ class vigil : public lookout {
       : reporter_(options.stall), while_waiting_(options.while_waiting) {}
 
   std::chrono::nanoseconds look(const transport& waiting, std::chrono::nanoseconds waited) override;
+
+  /// "process 0 (pid 4710) called barrier at main.cpp:12, and is waiting for process 3 (pid 4713)"
+  std::string describe_wait(const transport& waiting) const;
 
  protected:
   ~vigil() = default;

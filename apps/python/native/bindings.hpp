@@ -11,6 +11,8 @@ namespace nb = nanobind;
 void bind_errors(nb::module_& module);
 void bind_computation(nb::module_& module);
 void bind_barriers(nb::module_& module);
+void bind_collective_calls(nb::module_& module);
+void bind_process_groups(nb::module_& module);
 void bind_graphs(nb::module_& module);
 void bind_graph_algorithms(nb::module_& module);
 void bind_environments(nb::module_& module);

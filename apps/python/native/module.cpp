@@ -9,6 +9,8 @@ NB_MODULE(_native, module) {
   bind_errors(module);
   bind_computation(module);
   bind_barriers(module);
+  bind_collective_calls(module);
+  bind_process_groups(module);
   bind_graphs(module);
   bind_graph_algorithms(module);
   bind_environments(module);

@@ -1,0 +1,152 @@
+"""Runs one group's calls in the order in which they were made, asynchronous or not."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import queue
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from lockstep._errors import Error
+
+Job = Callable[[], None]
+
+
+class Work(dist.Work):
+    """The handle of an asynchronous call."""
+
+    def __init__(self, job: Job, outputs: list[torch.Tensor], fail: Callable[[str], None]) -> None:
+        super().__init__()
+        self._job: Job | None = job
+        self._outputs = outputs
+        self._fail = fail
+        self._error: Exception | None = None
+        self._future: Any = torch.futures.Future()
+        self._is_done = False
+        self._running = threading.Lock()  # unlike the future's wait, a lock's can be interrupted
+        self._running.acquire()
+
+    def run(self) -> None:
+        """Carries out the call, and then the future's callbacks."""
+        job, self._job = self._job, None
+        assert job is not None
+        try:
+            job()
+        except Exception as error:
+            self._error = error.with_traceback(None)
+            # The caller has gone on, so the others would match its next call with this one.
+            self._fail(str(error))
+        self._is_done = True
+        self._running.release()
+        if self._error is None:
+            self._future.set_result(self._outputs)
+        else:
+            self._future.set_exception(self._error)
+
+    def wait(self, timeout: timedelta | None = None) -> bool:
+        if not self._is_done:
+            seconds = timeout.total_seconds() if timeout else -1
+            if self._running.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
+                self._running.release()
+            else:
+                raise Error(
+                    f"the collective did not end within {seconds:g} s, and is still running"
+                )
+        if self._error is not None:
+            raise self._error
+        return True
+
+    def is_completed(self) -> bool:
+        return self._is_done
+
+    def is_success(self) -> bool:
+        return self._error is None
+
+    def exception(self) -> Exception | None:
+        return self._error
+
+    def result(self) -> list[torch.Tensor]:
+        self.wait()
+        return self._outputs
+
+    def get_future(self) -> Any:
+        return self._future
+
+
+class Lane:
+    """A queue of calls, with a thread that starts with the first asynchronous one."""
+
+    def __init__(self, fail: Callable[[str], None]) -> None:
+        self._fail = fail
+        self._queue: queue.SimpleQueue[Work | None] = queue.SimpleQueue()
+        self._unfinished: set[Work] = set()
+        self._thread: threading.Thread | None = None
+        self._starting = threading.Lock()
+        self._is_closed = False
+        self._pid = os.getpid()
+
+    def run(self, job: Job) -> None:
+        """Returns when the job is done. With nothing ahead of it, it never leaves this thread."""
+        if not self._unfinished:
+            job()
+            return
+        try:
+            self.submit(job, []).wait()
+        except KeyboardInterrupt:
+            self._fail("KeyboardInterrupt")
+            raise
+
+    def submit(self, job: Job, outputs: list[torch.Tensor]) -> Work:
+        work = Work(job, outputs, self._fail)
+        # A future's callback may make a call and wait for it, as PowerSGD's hook does. That call
+        # goes ahead of the queue, which is also its place if the future was complete beforehand.
+        # Once closed, and in the child of a fork, there is no thread and the job raises.
+        if threading.current_thread() is self._thread or self._has_no_thread():
+            work.run()
+            return work
+        if self._thread is None:
+            self._start()
+        self._unfinished.add(work)
+        self._queue.put(work)
+        return work
+
+    def close(self) -> None:
+        """Returns once the calls already made have ended."""
+        if self._has_no_thread():
+            return
+        self._is_closed = True
+        if self._thread is not None:
+            self._queue.put(None)
+            if threading.current_thread() is not self._thread:
+                self._thread.join()
+            atexit.unregister(self._abandon)
+
+    def _has_no_thread(self) -> bool:
+        return self._is_closed or os.getpid() != self._pid
+
+    def _start(self) -> None:
+        with self._starting:
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._serve, name="lockstep", daemon=True)
+                self._thread.start()
+                atexit.register(self._abandon)
+
+    def _serve(self) -> None:
+        while (work := self._queue.get()) is not None:
+            try:
+                work.run()
+            finally:
+                self._unfinished.remove(work)
+                del work  # or its tensors would live until the next call
+
+    def _abandon(self) -> None:
+        """A thread that is still in C++ when the interpreter ends would abort the process."""
+        if not all(work.is_completed() for work in list(self._unfinished)):
+            self._fail("the program ended without waiting for an asynchronous collective")
+        self.close()

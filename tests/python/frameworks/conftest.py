@@ -1,0 +1,56 @@
+"""Runs each test that takes `rank` in three processes, inside a "lockstep" default group.
+
+They are started once for each file, because importing PyTorch takes far longer than the tests.
+"""
+
+import os
+import traceback
+from datetime import timedelta
+
+import pytest
+
+import lockstep
+
+SIZE = 3
+os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+
+
+def run_in_rank(group, calls, folder):
+    import torch.distributed as dist
+
+    import lockstep.torch  # noqa: F401
+
+    failures = {}
+    for number, (name, (test, arguments)) in enumerate(calls.items()):
+        store = dist.FileStore(f"{folder}/{number}", SIZE)
+        dist.init_process_group(
+            "lockstep", store=store, rank=group.rank, world_size=SIZE, timeout=timedelta(seconds=60)
+        )
+        try:
+            test(rank=group.rank, **arguments)
+        except BaseException:
+            failures[name] = f"rank {group.rank}: {traceback.format_exc()}"
+        if dist.is_initialized():
+            dist.destroy_process_group()
+        group.barrier()
+    return failures
+
+
+@pytest.fixture(scope="module")
+def rank(request, tmp_path_factory):
+    """For a test's body, its rank. For pytest, each rank's failures by test."""
+    calls = {
+        item.name: (item.function, item.callspec.params if hasattr(item, "callspec") else {})
+        for item in request.session.items
+        if item.module is request.module and "rank" in item.fixturenames
+    }
+    return lockstep.spawn(run_in_rank, SIZE, calls, tmp_path_factory.mktemp("stores"))
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    if "rank" not in pyfuncitem.fixturenames:
+        return None
+    name = pyfuncitem.name
+    if failures := [each[name] for each in pyfuncitem.funcargs["rank"] if name in each]:
+        pytest.fail("\n".join(failures), pytrace=False)
+    return True
