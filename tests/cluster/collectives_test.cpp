@@ -14,6 +14,12 @@
 namespace lockstep::test {
 namespace {
 
+#ifdef LOCKSTEP_TEST_SANITIZED
+constexpr std::size_t thrift = 4;  // divides the work
+#else
+constexpr std::size_t thrift = 1;
+#endif
+
 // Eight ranks in each way; blocks that are no subtrees; and one rank to a process.
 constexpr std::array<shape, 7> all_shapes = {
     {{1, 8, 2}, {2, 8, 4}, {4, 8, 1}, {3, 7, 2}, {2, 13, 3}, {2, 2, 1}, {3, 3, 1}}};
@@ -23,7 +29,7 @@ void check_everywhere(const arithmetic<T>& math, Operation operation, std::size_
   for (const shape& layout : all_shapes) {
     std::minstd_rand random(static_cast<unsigned>(100 * layout.processes + layout.ranks));
     std::vector<trial<T>> trials;
-    while (trials.size() < trials_each) trials.emplace_back(layout.ranks, math, random);
+    while (trials.size() < trials_each / thrift) trials.emplace_back(layout.ranks, math, random);
     const auto faults_in = [&](auto& self) {
       std::string faults;
       for (const trial<T>& each : trials) {
@@ -92,7 +98,7 @@ TEST_CASE("single values cross processes") {
 }
 
 TEST_CASE("messages of many rounds arrive whole") {
-  constexpr std::size_t block = 150'001;  // of 8 bytes each
+  constexpr std::size_t block = 160'004 / thrift;  // of 8 bytes each
   const auto body = [](rank& self) {
     std::string faults;
     const std::size_t id = self.id();
@@ -143,8 +149,8 @@ TEST_CASE("the bytes between processes do not depend on the ranks in each") {
 }
 
 TEST_CASE("a sparse sum has the bits and the form that it has in one process") {
-  constexpr std::size_t size = 4000;
-  constexpr std::array<std::size_t, 5> fullness = {0, 3, 60, 200, 2000};
+  constexpr std::size_t size = 4000 / thrift;
+  constexpr std::array<std::size_t, 5> fullness = {0, 3, size / 64, size / 20, size / 2};
   // Each sum's values, and then whether it is dense.
   const auto sums_of = [&](rank& self) {
     std::minstd_rand random(static_cast<unsigned>(self.id() + 1));

@@ -200,7 +200,8 @@ std::size_t workers_in(const recorded_run& run) {
   });
   if (longest == run.series.end()) return 0;
   return static_cast<std::size_t>(std::ranges::count_if(
-      longest->participants, [](const participant& one) { return one.kind != "device"; }));
+      longest->participants,
+      [](const participant& one) { return one.kind != "device" && one.kind != "process"; }));
 }
 
 std::string name_of(const traced_series& series, const last_arrival& arrival) {
