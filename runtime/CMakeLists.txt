@@ -100,11 +100,11 @@ lockstep_library(lockstep lockstep
   transport/sliced_reduction.cpp
   transport/vigil.cpp
   transport/whole_reduction.cpp
+  rank/allotment.cpp
   rank/async_queue.cpp
   rank/cohort.cpp
   rank/collect.cpp
   rank/courier.cpp
-  rank/deal.cpp
   rank/endpoint.cpp
   rank/failure.cpp
   rank/inquest.cpp

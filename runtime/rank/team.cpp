@@ -42,7 +42,7 @@ class probed_run final : public watchdog::subject {
 }  // namespace
 
 // The stacks come first, so that an absurd number of ranks is refused before anything is allocated.
-team::team(pool& workers, const deal& dealt, const run_options& options)
+team::team(pool& workers, const allotment& dealt, const run_options& options)
     : workers_(workers),
       dealt_(dealt),
       options_(resolve(options.collectives)),
@@ -96,7 +96,7 @@ void team::run(pool& workers, std::optional<std::size_t> ranks, function_ref<voi
           "that runtime is busy; start them from outside, or use for_each");
     }
     const std::size_t spare = options.collectives.progress_worker && workers.size() > 1 ? 1 : 0;
-    const deal dealt = deal_ranks(ranks, workers.size() - spare, options.across);
+    const allotment dealt = allot_ranks(ranks, workers.size() - spare, options.across);
     try {
       stack_pool::check_size(options.stack_size);
       if (dealt.shares_trace_path) tracing::set_path_apart(dealt.gate->id());

@@ -18,7 +18,7 @@
 #include <lockstep/rank.hpp>
 #include <lockstep/run_options.hpp>
 
-#include "rank/deal.hpp"
+#include "rank/allotment.hpp"
 #include "rank/inquest.hpp"
 #include "rank/post_office.hpp"
 #include "rank/roll_call.hpp"
@@ -41,7 +41,7 @@ class team {
   static membership& place_of(rank& self) noexcept { return self.place(); }
 
   pool& host() noexcept { return workers_; }
-  const deal& dealt() const noexcept { return dealt_; }
+  const allotment& dealt() const noexcept { return dealt_; }
   const layout& places() const noexcept { return workers_.places(); }
   crowding crowd() const noexcept { return workers_.crowd(); }
   std::uint32_t runtime_number() const noexcept { return workers_.number_in_traces(); }
@@ -100,7 +100,7 @@ class team {
     std::jthread thread;
   };
 
-  team(pool& workers, const deal& dealt, const run_options& options);
+  team(pool& workers, const allotment& dealt, const run_options& options);
   ~team();
   void play_out(function_ref<void(rank&)> body, const run_options& options);
   void work(std::size_t worker, function_ref<void(rank&)> body) noexcept;
@@ -113,7 +113,7 @@ class team {
   void fail_by_mismatch(const std::string& summary);
 
   pool& workers_;
-  const deal& dealt_;
+  const allotment& dealt_;
   collective_options options_;
   bool has_progress_worker_;
   std::size_t crews_;

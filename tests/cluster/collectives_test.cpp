@@ -37,7 +37,7 @@ void check_everywhere(const arithmetic<T>& math, Operation operation, std::size_
       }
       return faults;
     };
-    CHECK(faults_of(layout, [&](group& self) { return faults_in(self); }) == "");
+    CHECK(faults_of(layout, [&](group& self) { return faults_in(self); }) == "none");
     if (layout.ranks == layout.processes) {
       CHECK(in_processes(layout.processes, faults_in) == outcomes(layout.processes));
     }
@@ -94,7 +94,7 @@ TEST_CASE("single values cross processes") {
     EXPECT(faults, self.rank_of(last) == last);
     return faults;
   };
-  for (const shape& layout : all_shapes) CHECK(faults_of(layout, body) == "");
+  for (const shape& layout : all_shapes) CHECK(faults_of(layout, body) == "none");
 }
 
 TEST_CASE("messages of many rounds arrive whole") {
@@ -125,8 +125,8 @@ TEST_CASE("messages of many rounds arrive whole") {
            holds([&](std::size_t i) { return (i / block << 32) + id * block + i % block; }));
     return faults;
   };
-  CHECK(faults_of({2, 2, 1}, body) == "");
-  CHECK(faults_of({3, 4, 2}, body) == "");
+  CHECK(faults_of({2, 2, 1}, body) == "none");
+  CHECK(faults_of({3, 4, 2}, body) == "none");
 }
 
 TEST_CASE("the bytes between processes do not depend on the ranks in each") {
@@ -173,7 +173,7 @@ TEST_CASE("a sparse sum has the bits and the form that it has in one process") {
     runtime(with_workers(1)).run(layout.ranks, [&](rank& self) { due = sums_of(self); });
     CHECK(faults_of(layout, [&](rank& self) {
             return have_same_bits<float>(sums_of(self), due) ? "" : "other bits";
-          }) == "");
+          }) == "none");
   }
 }
 
@@ -194,7 +194,7 @@ TEST_CASE("counts go past 2^31", "[.huge]") {
     EXPECT(faults, holds(2));
     return faults;
   };
-  CHECK(faults_of({2, 2, 1}, body) == "");
+  CHECK(faults_of({2, 2, 1}, body) == "none");
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ TEST_CASE("device collectives go through the host, to the same bits") {
            }));
     return faults;
   };
-  CHECK(faults_of({3, 7, 2}, body) == "");
+  CHECK(faults_of({3, 7, 2}, body) == "none");
 }
 
 TEST_CASE("the vendor's order is refused between processes") {

@@ -95,7 +95,7 @@ std::string faults_of(const shape& layout, const std::function<std::string(rank&
   };
   std::string all;
   for (const std::string& each : in_processes(layout.processes, run)) all += each;
-  return all.empty() ? all : layout.name() + ": " + all;
+  return all.empty() ? "none" : layout.name() + ": " + all;
 }
 
 }  // namespace lockstep::test

@@ -36,7 +36,8 @@ struct shape {
 /// Unpinned, with two workers to a NUMA node.
 runtime_options with_workers(std::size_t workers);
 
-/// Runs ranks in that shape. A rank returns what went wrong, if anything, and this returns the lot.
+/// Runs ranks in that shape. A rank returns what went wrong, if anything, and this returns the lot,
+/// or "none".
 std::string faults_of(const shape& layout, const std::function<std::string(rank&)>& body,
                       run_options options = {});
 

@@ -68,7 +68,7 @@ TEST_CASE("mail arrives in sender order, from every process") {
     EXPECT(faults, mail.empty());
     return faults;
   };
-  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "");
+  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "none");
 }
 
 TEST_CASE("gets see no puts, and the highest rank's put wins") {
@@ -92,7 +92,7 @@ TEST_CASE("gets see no puts, and the highest rank's put wins") {
     }
     return faults;
   };
-  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "");
+  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "none");
 }
 
 TEST_CASE("groups lie within processes or span any of them") {
@@ -120,14 +120,14 @@ TEST_CASE("groups lie within processes or span any of them") {
     }
     return faults;
   };
-  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "");
+  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "none");
 }
 
 TEST_CASE("a NUMA node's group takes in the processes of one machine") {
   CHECK(faults_of({2, 8, 4}, [](rank& self) {
           const unsigned members = self.split_by_numa().all_reduce(1U << self.id(), bit_or);
           return members == (self.id() % 4 < 2 ? 0x33U : 0xCCU) ? "" : "other members";
-        }) == "");
+        }) == "none");
 }
 
 TEST_CASE("a group that waits for another process lets the worker's other groups go on") {
@@ -142,7 +142,7 @@ TEST_CASE("a group that waits for another process lets the worker's other groups
     if (is_outer) total = pair.all_reduce(total, sum);
     return total == 60 ? "" : "another total";
   };
-  CHECK(faults_of({2, 4, GENERATE(1U, 2U)}, body) == "");
+  CHECK(faults_of({2, 4, GENERATE(1U, 2U)}, body) == "none");
 }
 
 TEST_CASE("asynchronous calls may be started and waited for in any order") {
@@ -170,8 +170,8 @@ TEST_CASE("asynchronous calls may be started and waited for in any order") {
     }
     return faults;
   };
-  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "");
-  CHECK(faults_of({2, 5, 3}, body, {.collectives = {.progress_worker = true}}) == "");
+  for (const shape& layout : some_shapes) CHECK(faults_of(layout, body) == "none");
+  CHECK(faults_of({2, 5, 3}, body, {.collectives = {.progress_worker = true}}) == "none");
 }
 
 TEST_CASE("a process group splits, and its parts run ranks of their own") {

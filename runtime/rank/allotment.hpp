@@ -13,7 +13,7 @@
 namespace lockstep::detail {
 
 /// Which of a run's ranks this process has, and its way to the others.
-struct deal {
+struct allotment {
   std::size_t total = 0;
   range own;
   std::shared_ptr<gateway> gate = nullptr;        ///< Null in a run of one process.
@@ -28,6 +28,6 @@ struct deal {
 /// With no number, each process gets a rank for each of its `workers`. It is a collective call of
 /// `across`, if there is one. Throws `error`, in all the processes, for an impossible number or if
 /// they differ in it.
-deal deal_ranks(std::optional<std::size_t> ranks, std::size_t workers, process_group* across);
+allotment allot_ranks(std::optional<std::size_t> ranks, std::size_t workers, process_group* across);
 
 }  // namespace lockstep::detail

@@ -1,4 +1,4 @@
-#include "rank/deal.hpp"
+#include "rank/allotment.hpp"
 
 #include <algorithm>
 #include <array>
@@ -76,12 +76,13 @@ std::vector<std::size_t> starts_from(std::span<const bid> bids) {
 
 }  // namespace
 
-std::string deal::name() const {
+std::string allotment::name() const {
   const std::vector<std::size_t> ids(own.begin(), own.end());
   return name_indexes("rank", ids) + " of " + gate->wire().name_of(gate->id());
 }
 
-deal deal_ranks(std::optional<std::size_t> ranks, std::size_t workers, process_group* across) {
+allotment allot_ranks(std::optional<std::size_t> ranks, std::size_t workers,
+                      process_group* across) {
   const std::size_t count = ranks.value_or(workers);
   if (across == nullptr || across->size() == 1) {
     require_possible(count);
