@@ -40,7 +40,7 @@ void note_signal(int number) {
   const std::int64_t now = time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
   std::int64_t first = 0;
   if (first_signal_at.compare_exchange_strong(first, now)) return acknowledge();
-  if (now - first < echo_nanoseconds || number == SIGHUP || number == SIGUSR1) return;
+  if (now - first < echo_nanoseconds || number == SIGHUP) return;
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
@@ -60,7 +60,6 @@ stop_signals::stop_signals(std::string_view step) {
   action.sa_flags = SA_RESTART;  // an environment may be in a system call
   sigaction(SIGINT, &action, &old_interrupt_);
   sigaction(SIGTERM, &action, &old_terminate_);
-  sigaction(SIGUSR1, launched_group() != nullptr ? &action : nullptr, &old_user_);
   sigaction(SIGHUP, nullptr, &old_hang_up_);
   if (old_hang_up_.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // or it is `nohup`
 }
@@ -70,7 +69,6 @@ stop_signals::~stop_signals() {
   sigaction(SIGINT, &old_interrupt_, nullptr);
   sigaction(SIGTERM, &old_terminate_, nullptr);
   sigaction(SIGHUP, &old_hang_up_, nullptr);
-  sigaction(SIGUSR1, &old_user_, nullptr);
 }
 
 const std::atomic<bool>& stop_signals::arrival() { return has_signal; }

@@ -8,8 +8,6 @@ namespace lockstep::cli {
 
 /// While it lives, a first SIGINT, SIGTERM or SIGHUP is only noted and acknowledged, and a second
 /// kills. There is one at a time.
-///
-/// Under a launcher SIGUSR1 counts too, since that is passed on without a SIGKILL soon after.
 class stop_signals {
  public:
   /// `step` is what the work will finish first: "update".
@@ -27,7 +25,6 @@ class stop_signals {
   struct sigaction old_interrupt_ = {};
   struct sigaction old_terminate_ = {};
   struct sigaction old_hang_up_ = {};
-  struct sigaction old_user_ = {};
 };
 
 }  // namespace lockstep::cli

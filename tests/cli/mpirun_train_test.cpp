@@ -75,7 +75,7 @@ TEST_CASE("a signal to one process stops rl train in all, and it resumes to the 
   const auto stopped = sh.run("export SAVES=1; " +
                               as_job(saving, "[ $id = 0 ] || export FAULT=terminate FAULT_AT=40"));
   CHECK(stopped.status == 1);
-  CHECK_THAT(stopped.err, says("stopped after update 3, with a checkpoint in 'c'"));
+  CHECK_THAT(stopped.err, says("lockstep: stopped after update 3, with a checkpoint in 'c'"));
 
   const auto resumed = sh.run("export SAVES=1; " + as_job(saving + "--out run$id"));
   const auto whole = sh.run("lockstep " + train + "--workers 1 --out whole");

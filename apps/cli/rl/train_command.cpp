@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <lockstep/error.hpp>
+#include <lockstep/process_group.hpp>
 #include <lockstep/recovery.hpp>
 #include <lockstep/rl/trainer.hpp>
 
@@ -150,12 +151,19 @@ std::exception_ptr train_watched(rl::trainer& trainer, recovery& guard, const st
   return failure;
 }
 
-/// What the other processes do meanwhile.
-void train_unwatched(rl::trainer& trainer, recovery& guard) {
+/// Ends every process alike, once the first has reported and says whether there is work left.
+void conclude_training(bool is_unfinished, const recovery& guard, const checkpoint_flags& flags) {
+  if (process_group* const all = launched_group()) is_unfinished = all->broadcast(is_unfinished, 0);
+  if (is_unfinished) throw error(flags.stop_message(guard, "update"));
+}
+
+/// All that the other processes do.
+void train_unwatched(rl::trainer& trainer, recovery& guard, const checkpoint_flags& flags) {
   const stop_signals signals("update");
   trainer.train(guard, [&](const rl::progress&) {
     if (signals.has_arrived()) guard.request_stop();
   });
+  conclude_training(false, guard, flags);
 }
 
 /// Throws `error` for the cause, and says what is left of the run.
@@ -185,7 +193,7 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
   recovery guard(rt, flags.checkpoints.options());
   if (plan.origin && (flags.checkpoints.folder || launched_group() != nullptr))
     depend_on_code(guard, *plan.origin);
-  if (!is_first_process()) return train_unwatched(trainer, guard);
+  if (!is_first_process()) return train_unwatched(trainer, guard, flags.checkpoints);
 
   std::optional<run_folder> folder;
   if (flags.out) folder.emplace(*flags.out, /*keeps_old=*/plan.is_in_place);
@@ -215,9 +223,8 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
 
   std::fputs((shared.json ? report.json_text() : report.text()).c_str(), stdout);
   std::fflush(stdout);
-  if (flags.checkpoints.folder && guard.has_stopped() && report.was_stopped()) {
-    throw error(flags.checkpoints.stop_message(guard, "update"));
-  }
+  conclude_training(flags.checkpoints.folder && guard.has_stopped() && report.was_stopped(), guard,
+                    flags.checkpoints);
   if (report.is_faithful()) return;
   throw error(fmt::format(
       "the replay gave the policy {}, but the log has {}; a replay must run to the end, with the "
