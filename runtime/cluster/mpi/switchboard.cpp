@@ -59,7 +59,11 @@ void switchboard::bid_farewell(const line& ending) noexcept {
                                               .round = ending.finished,
                                               .origin = static_cast<std::uint32_t>(ending.place),
                                               .kind = purport::farewell});
+    const kin& relatives = families_[ending.family];
     for (const std::size_t to : followers(ending.place, ending.members.size())) {
+      // Or the farewell might overtake the news that this process is leaving for.
+      if (relatives.first_notice && !relatives.has_told)
+        send(ending, to, *relatives.first_notice, {});
       send(ending, to, farewell, {});
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): without memory, the others report a stall
@@ -166,6 +170,7 @@ void switchboard::note_failure(const letter& notice) {
     told.finished[entry[0]] = entry[1];
   }
   if (relatives.reports.empty()) {
+    relatives.first_notice = notice;
     relatives.cause.assign(reinterpret_cast<const char*>(next),
                            static_cast<std::size_t>(notice.body() + notice.bytes - next));
   }

@@ -83,6 +83,7 @@ class switchboard final : public tenant {
     int self = 0;
     std::size_t open_lines = 0;
     std::string cause;
+    std::optional<letter> first_notice;
     std::vector<report> reports;
     bool has_told = false;
   };
