@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <lockstep/graph/frontier.hpp>
+#include <lockstep/stop_scope.hpp>
 
 #include "../samples.hpp"
 #include "support/catch.hpp"
@@ -177,6 +178,22 @@ TEST_CASE("a helper's exception reaches the body") {
     };
     CHECK_THROWS_AS(walk.assemble(front, 2, 1'000'000, supply), std::domain_error);
   });
+}
+
+TEST_CASE("a stop scope ends a traversal between its operations, never within one") {
+  runtime rt({.workers = 2});
+  const auto graph = sample{.vertices = 1}.build(rt);
+  std::stop_source source;
+  const stop_scope scope(source.get_token());
+  bool has_assembled = false;
+  const auto body = [&](traversal& walk) {
+    frontier front;
+    walk.assemble(front, 2, 1'000'000, [&](std::size_t, auto&) { source.request_stop(); });
+    has_assembled = true;
+    walk.for_each_block([](range) { FAIL("it went on"); });
+  };
+  CHECK_THROWS_AS(graph::traverse(rt, graph, body), cancelled);
+  CHECK(has_assembled);
 }
 
 TEST_CASE("misuse of a traversal is an error") {
