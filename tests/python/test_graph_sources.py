@@ -103,6 +103,7 @@ def test_a_multigraph_keeps_its_lone_nodes_and_counts_its_parallel_edges():
         (lambda: graph.from_edges([0, 1], [1]), ValueError, "equally long"),
         (lambda: graph.from_edges([[0, 1, 2]]), ValueError, r"shape \(edges, 2\)"),
         (lambda: graph.from_edges([0.5], [1]), TypeError, "not float64"),
+        (lambda: graph.from_edges([2**63], [1], relabel=True), TypeError, "of one type"),
         (lambda: graph.from_edges([-1], [1]), ValueError, "relabel=True"),
         (lambda: graph.from_edges([2**32], [1]), ValueError, "relabel=True"),
         (lambda: graph.from_edges([5], [1], vertex_count=2), lockstep.Error, "only 2 vertices"),

@@ -84,7 +84,13 @@ def from_edges(
     if relabel or starts.dtype.kind in "OSUT":
         if vertex_count is not None:
             raise ValueError("vertex_count is for edges between indexes, not between names")
-        names, indexes = np.unique(np.concatenate([starts, stops]), return_inverse=True)
+        both = np.concatenate([starts, stops])
+        if len(both) and both.dtype.kind in "fc":  # as int64 with uint64 also gives
+            raise TypeError(
+                "names must be strings, or integers of one type, "
+                f"not {starts.dtype} and {stops.dtype}"
+            )
+        names, indexes = np.unique(both, return_inverse=True)
         names = names if names.dtype.kind in "iu" else array_of_names(names.tolist())
         starts, stops, vertex_count = indexes[: len(starts)], indexes[len(starts) :], len(names)
     native = _build(starts, stops, weights, vertex_count, directed, duplicates, workers)
