@@ -68,14 +68,14 @@ process_group* processes_of(process_group* across, const recovery* guard) {
   return across != nullptr && across->size() > 1 ? across : nullptr;
 }
 
-void require_same_everywhere(process_group* across, std::string_view what, std::size_t value) {
+void require_same_length(process_group* across, std::size_t length) {
   if (across == nullptr) return;
   std::vector<std::size_t> all(across->size());
-  across->all_gather(std::span(&value, 1), all);
+  across->all_gather(std::span(&length, 1), all);
   for (std::size_t process = 1; process < all.size(); ++process) {
     if (all[process] == all.front()) continue;
-    refuse_training("process 0 was given ", all.front(), " ", what, " and process ", process, " ",
-                    all[process], "; give every process the same input and settings");
+    refuse_training("the epochs or rounds are ", all.front(), " in process 0 and ", all[process],
+                    " in process ", process, "; give every process the same input and settings");
   }
 }
 

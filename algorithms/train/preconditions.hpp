@@ -28,9 +28,9 @@ void require_finite(double loss, std::string_view period, std::size_t number);
 /// Throws `error` if the two disagree.
 process_group* processes_of(process_group* across, const recovery* guard);
 
-/// A collective call, for a setting that a checkpoint does not depend on. Throws `error` unless
-/// every process has the same.
-void require_same_everywhere(process_group* across, std::string_view what, std::size_t value);
+/// A collective call. Throws `error` unless every process has as many epochs or rounds, on which a
+/// checkpoint does not depend.
+void require_same_length(process_group* across, std::size_t length);
 
 /// Has checkpoints, and processes, with other data or another first model refused.
 void name_inputs(recovery& guard, const model& net, std::span<const dataset> parts);

@@ -93,7 +93,7 @@ class keeper {
   bool has_folder() const noexcept { return !options.folder.empty(); }
   void require_same_run();
   bool resume();
-  bool read_latest();
+  bool read_latest(const checkpoint_folder& folder);
   void require_no_later_elsewhere();
   void agree_on_latest();
   void require_started() const;

@@ -119,7 +119,7 @@ void keeper::require_same_run() {
 
 bool keeper::resume() {
   if (!processes.is_alone()) require_no_later_elsewhere();
-  const auto reads = [this] { return folder_ && read_latest() ? 1U : 0U; };
+  const auto reads = [this] { return folder_ && read_latest(*folder_) ? 1U : 0U; };
   if (processes.poll(council::occasion::other, reads) == 0) return false;
   if (!processes.is_alone()) hand_out(processes, latest(), ranks_ + spares_, items_);
   processes.together([this] { restore_latest(); });
@@ -146,9 +146,8 @@ void keeper::require_no_later_elsewhere() {
   });
 }
 
-bool keeper::read_latest() {
-  std::optional<snapshot> found =
-      folder_->read_latest([this](const auto& notice) { tell(notice); });
+bool keeper::read_latest(const checkpoint_folder& folder) {
+  std::optional<snapshot> found = folder.read_latest([this](const auto& notice) { tell(notice); });
   if (!found) return false;
   if (const std::string differences = differences_of(found->settings, settings_);
       !differences.empty()) {

@@ -61,9 +61,12 @@ TEST_CASE("a job that loses a process resumes in one, and that one's checkpoint 
 TEST_CASE("a file that one process lacks ends the job, with a message that names both") {
   const shell sh;
   write_small_table(sh);
-  const auto refused = sh.run(as_job("train t.csv", "[ $id = 0 ] || cd /"));
-  CHECK(refused.status == 1);
-  CHECK_THAT(refused.err, says("lockstep: process 1: ") && says("t.csv"));
+  std::filesystem::copy(LOCKSTEP_FAULTY_ENVIRONMENT, sh.path() / "env.so");
+  const std::string file = GENERATE("t.csv", "env.so");
+  const auto refused =
+      sh.run(as_job((file == "t.csv" ? "train " : "rl train ") + file, "[ $id = 0 ] || cd /"));
+  CHECK(refused.status != 0);
+  CHECK_THAT(refused.err, says("lockstep: process 1: ") && says(file));
 }
 
 TEST_CASE("a signal to one process stops rl train in all, and it resumes to the same files") {

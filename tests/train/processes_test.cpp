@@ -107,6 +107,8 @@ TEST_CASE("processes with other data or settings, or with a bad row, are all tol
   };
   check_refused([](lesson& plan) { plan.data.inputs[5] += 1; }, "than process 1: the data is");
   check_refused([](lesson& plan) { plan.length = 4; }, "give every process the same");
+  check_refused([](lesson& plan) { plan.is_federated = !plan.is_federated; },
+                "every process the same");
   if (!is_federated) check_refused([](lesson& plan) { plan.data.labels[5] = 9; }, "label");
 }
 

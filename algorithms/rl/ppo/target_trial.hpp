@@ -25,6 +25,7 @@ class target_trial {
 
   /// Afterwards, on a process's first rank: throws what the environment did there, if anything.
   void throw_any_failure() const;
+  void forget_failures() noexcept { failures_ = {}; }
 
  private:
   static constexpr std::size_t episodes = 100;

@@ -123,7 +123,7 @@ struct trainer::state {
   // From the start, a checkpoint or a snapshot, until the end or a failure.
   void attempt(recovery& guard, const listener& on_update, const std::stop_token& stop) {
     model.copy_to(snapshot);
-    trial.emplace(world, options);
+    trial.forget_failures();
     is_stopping = now.updates == 0 && stop.stop_requested();
     start = std::chrono::steady_clock::now();
     detail::crew team(world, options, model, rt.layout(), place, std::exchange(saved, {}));
@@ -157,7 +157,7 @@ struct trainer::state {
       const bool is_time_to_try = home.broadcast(leads && is_trial_due(), 0);
       if (learns) teacher.run(learners, speakers, desk);
       if (leads) end_update(others);
-      const bool has_passed = is_time_to_try && trial->is_passed(self, line, snapshot, now.updates);
+      const bool has_passed = is_time_to_try && trial.is_passed(self, line, snapshot, now.updates);
       if (leads) report(has_passed, on_update);
       if (leads && stop.stop_requested()) guard.request_stop();
       if (leads) agents.pool_requests(others);
@@ -251,7 +251,7 @@ struct trainer::state {
     now.joins = agents.joins();
     now.leaves = agents.leaves();
     if (on_update) on_update(now);
-    trial->throw_any_failure();
+    trial.throw_any_failure();
   }
 
   runtime& rt;
@@ -273,7 +273,7 @@ struct trainer::state {
   std::span<const detail::experience* const> results;
   std::vector<std::span<const float>> rollouts;
   std::uint64_t next_trial = 0;
-  std::optional<detail::target_trial> trial;
+  detail::target_trial trial{world, options};
 };
 
 trainer::trainer(runtime& rt, environment world, const ppo_options& options)

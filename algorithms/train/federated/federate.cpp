@@ -279,7 +279,7 @@ std::vector<round_report> federate(runtime& rt, model& net, std::span<const data
     guard.keep("parameters", std::span(net.parameters));
     simulation.emplace(rt, net, clients, options, guard);
   });
-  require_same_everywhere(processes_of(options.across, &guard), "rounds", options.rounds);
+  require_same_length(processes_of(options.across, &guard), options.rounds);
 
   const auto advance = [&] {
     rounds.push_back(simulation->hold_round(rounds.size()));

@@ -33,7 +33,7 @@ range shards_of(std::size_t process, std::size_t processes, std::size_t shards) 
 
 class training {
  public:
-  training(model& net, const dataset& data, const fit_options& options)
+  training(model& net, const dataset& data, const fit_options& options, recovery& guard)
       : net_(net),
         data_(data),
         options_(options),
@@ -43,19 +43,18 @@ class training {
         batch_(std::min(options.batch, data.rows())),
         steps_per_epoch_((data.rows() + batch_ - 1) / batch_),
         steps_(options.epochs * steps_per_epoch_),
-        result_{.epochs = {}, .shards = shards_for(options)} {}
+        result_{.epochs = {}, .shards = shards_for(options)},
+        make_(prepare(guard)) {}
 
-  fit_result run(recovery& guard) && {
-    require_same_everywhere(across_, "epochs", options_.epochs);
-    replica_maker make;
-    guard.together([&] { make = prepare(guard); });
+  fit_result run(recovery& guard) {
+    require_same_length(across_, options_.epochs);
 
     // A driver or cuBLAS may compile at any call, and expects the stack of a thread.
     run_options ranks;
     if (!options_.devices.empty()) ranks.stack_size = std::size_t{8} << 20;
     const auto body = [&](rank& self, rank_state& state) {
       seating seats(self, result_.shards, across_);
-      play(seats, state, seats.is_spare() ? nullptr : make(seats, state).get());
+      play(seats, state, seats.is_spare() ? nullptr : make_(seats, state).get());
     };
     const std::size_t spares = processes_ - std::min(processes_, result_.shards);
     const auto outcome = guard.run(result_.shards, spares, body, ranks);
@@ -188,6 +187,8 @@ class training {
   fit_result result_;
   double epoch_seconds_ = 0;
   clock::time_point lap_started_;
+
+  replica_maker make_;  // last, as `prepare` uses the rest
 };
 
 }  // namespace
@@ -230,11 +231,13 @@ fit_result fit(runtime& rt, model& net, const dataset& data, const fit_options& 
   recovery& guard = options.guard != nullptr
                         ? *options.guard
                         : unguarded.emplace(rt, recovery_options{.across = options.across});
+  std::optional<detail::training> work;
   guard.together([&] {
     check(options);
     detail::require_trainable(net, {&data, 1});
+    work.emplace(net, data, options, guard);
   });
-  return detail::training(net, data, options).run(guard);
+  return work->run(guard);
 }
 
 }  // namespace lockstep::train

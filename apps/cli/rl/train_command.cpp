@@ -181,7 +181,8 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
   const training_plan plan = plan_training(shared, flags);
   runtime rt(shared.runtime_options());
   rl::trainer trainer = make_trainer(rt, plan);
-  train_report report{.log = {plan.world.name, plan.options, {}, {}}, .force = workforce::of(rt)};
+  const workforce force = workforce::of(rt);
+  train_report report{.log = {plan.world.name, plan.options, {}, {}}, .force = force};
   if (plan.replayed) {
     report.logged_hash = plan.replayed->policy_hash;
     try {

@@ -109,9 +109,10 @@ void run_training(const shared_flags& shared, training_flags flags) {
 
   note->replace("Initialising...");
   train::model model = train::model::untrained(rt, data.training, flags.hidden, seed);
+  const workforce force = workforce::of(rt);
   training_report report{.flags = flags,
                          .model = model,
-                         .force = workforce::of(rt),
+                         .force = force,
                          .test_rows = test.rows(),
                          .was_held_out = holds_out};
   for (const train::dataset& part : data.training) report.training_rows += part.rows();
