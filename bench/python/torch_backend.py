@@ -51,18 +51,18 @@ def race(group: lockstep.ProcessGroup, title: str, contenders: Mapping[str, Time
 
 
 def time_sums(rank: int, values: Any, add_up: Callable[[Any], object]) -> float:
-    """The mean time of a call. The input is written before each, and the output read after."""
+    """The median time of a call. The input is written before each, and the output read after."""
     view = np.asarray(values)
     calls = max(3, min(50, (1 << 23) // view.nbytes))
-    total = 0.0
+    times = []
     for call in range(calls):
         view.fill(rank + call)
         start = time.perf_counter()
         add_up(values)
-        total += time.perf_counter() - start
+        times.append(time.perf_counter() - start)
         if not view.min() == view.max() == 2 * call + 1:
             raise AssertionError("a wrong sum")
-    return total / calls
+    return statistics.median(times)
 
 
 def race_all_reduce(group: lockstep.ProcessGroup, backends: Mapping[str, Any]) -> None:

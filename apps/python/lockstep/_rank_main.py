@@ -91,7 +91,7 @@ def _serve(pipe: Connection) -> None:
         # Joining comes first, so that a rank that dies in a slow import is noticed by the others.
         group = ProcessGroup(name, rank, size, join_timeout=None)
         os.environ[_LOADING] = "1"
-        fn, args, kwargs = cloudpickle.loads(job)
+        _, fn, args, kwargs = cloudpickle.loads(job)
         del os.environ[_LOADING], job
         result = cloudpickle.dumps(fn(group, *args, **kwargs))
     except BaseException as error:

@@ -121,7 +121,8 @@ def spawn(fn: Callable[..., Result], n: int, /, *args: Any, **kwargs: Any) -> li
             "a module calls lockstep.spawn while it is imported, so each rank that imports it "
             "would start more; put the call under `if __name__ == '__main__':`"
         )
-    job = _pickled((fn, args, kwargs))
+    # A script imports lockstep.torch for its effect alone, so `fn` would not bring it along.
+    job = _pickled((sys.modules.get("lockstep.torch"), fn, args, kwargs))
     name = f"spawn-{secrets.token_hex(12)}"
     share = max(1, len(os.sched_getaffinity(0)) // n)
     environment = {"OMP_NUM_THREADS": str(share), **os.environ}

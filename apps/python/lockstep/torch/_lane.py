@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import collections
 import os
 import queue
 import threading
@@ -21,11 +22,11 @@ Job = Callable[[], None]
 class Work(dist.Work):
     """The handle of an asynchronous call."""
 
-    def __init__(self, job: Job, outputs: list[torch.Tensor], fail: Callable[[str], None]) -> None:
+    def __init__(self, lane: Lane, job: Job, outputs: list[torch.Tensor]) -> None:
         super().__init__()
+        self._lane = lane
         self._job: Job | None = job
         self._outputs = outputs
-        self._fail = fail
         self._error: Exception | None = None
         self._future: Any = torch.futures.Future()
         self._is_done = False
@@ -38,18 +39,25 @@ class Work(dist.Work):
         assert job is not None
         try:
             job()
-        except Exception as error:
-            self._error = error.with_traceback(None)
+        except BaseException as error:
+            cause = str(error) or type(error).__name__
             # The caller has gone on, so the others would match its next call with this one.
-            self._fail(str(error))
-        self._is_done = True
-        self._running.release()
-        if self._error is None:
-            self._future.set_result(self._outputs)
-        else:
-            self._future.set_exception(self._error)
+            self._lane.fail(cause)
+            if not isinstance(error, Exception):
+                self._error = Error(f"the collective was ended by {cause}")
+                raise
+            self._error = error
+        finally:
+            self._is_done = True
+            self._running.release()
+            if self._error is None:
+                self._future.set_result(self._outputs)
+            else:
+                self._future.set_exception(self._error)
 
     def wait(self, timeout: timedelta | None = None) -> bool:
+        if not (self._is_done or timeout):
+            self._lane.help_until(self)
         if not self._is_done:
             seconds = timeout.total_seconds() if timeout else -1
             if self._running.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
@@ -83,9 +91,11 @@ class Lane:
     """A queue of calls, with a thread that starts with the first asynchronous one."""
 
     def __init__(self, fail: Callable[[str], None]) -> None:
-        self._fail = fail
-        self._queue: queue.SimpleQueue[Work | None] = queue.SimpleQueue()
-        self._unfinished: set[Work] = set()
+        self.fail = fail
+        self._unfinished: collections.deque[Work] = collections.deque()
+        self._turn = threading.Lock()  # held while the first of those runs
+        self._runner: int | None = None
+        self._alarms: queue.SimpleQueue[bool] = queue.SimpleQueue()  # one a call; False to end
         self._thread: threading.Thread | None = None
         self._starting = threading.Lock()
         self._is_closed = False
@@ -99,22 +109,30 @@ class Lane:
         try:
             self.submit(job, []).wait()
         except KeyboardInterrupt:
-            self._fail("KeyboardInterrupt")
+            self.fail("KeyboardInterrupt")
             raise
 
     def submit(self, job: Job, outputs: list[torch.Tensor]) -> Work:
-        work = Work(job, outputs, self._fail)
+        work = Work(self, job, outputs)
         # A future's callback may make a call and wait for it, as PowerSGD's hook does. That call
         # goes ahead of the queue, which is also its place if the future was complete beforehand.
         # Once closed, and in the child of a fork, there is no thread and the job raises.
-        if threading.current_thread() is self._thread or self._has_no_thread():
+        if self._runner == threading.get_ident() or self._has_no_thread():
             work.run()
             return work
         if self._thread is None:
             self._start()
-        self._unfinished.add(work)
-        self._queue.put(work)
+        self._unfinished.append(work)
+        self._alarms.put(True)
         return work
+
+    def help_until(self, work: Work) -> None:
+        """Runs calls here unless another thread is at it. Waking one takes longer than most."""
+        while not work.is_completed() and self._turn.acquire(blocking=False):
+            try:
+                self._run_first()
+            finally:
+                self._turn.release()
 
     def close(self) -> None:
         """Returns once the calls already made have ended."""
@@ -122,8 +140,8 @@ class Lane:
             return
         self._is_closed = True
         if self._thread is not None:
-            self._queue.put(None)
-            if threading.current_thread() is not self._thread:
+            self._alarms.put(False)
+            if self._runner != threading.get_ident():
                 self._thread.join()
             atexit.unregister(self._abandon)
 
@@ -138,15 +156,22 @@ class Lane:
                 atexit.register(self._abandon)
 
     def _serve(self) -> None:
-        while (work := self._queue.get()) is not None:
-            try:
-                work.run()
-            finally:
-                self._unfinished.remove(work)
-                del work  # or its tensors would live until the next call
+        while self._alarms.get():
+            with self._turn:
+                self._run_first()
+
+    def _run_first(self) -> None:
+        if not self._unfinished:  # a waiter has seen to it
+            return
+        self._runner = threading.get_ident()
+        try:
+            self._unfinished[0].run()
+        finally:
+            self._unfinished.popleft()
+            self._runner = None
 
     def _abandon(self) -> None:
         """A thread that is still in C++ when the interpreter ends would abort the process."""
         if not all(work.is_completed() for work in list(self._unfinished)):
-            self._fail("the program ended without waiting for an asynchronous collective")
+            self.fail("the program ended without waiting for an asynchronous collective")
         self.close()
