@@ -50,7 +50,7 @@ def solve(group: lockstep.ProcessGroup) -> float:
         own.backward(inputs=list(net.parameters()))
         for weights in net.parameters():
             group.all_reduce(weights.grad)
-        return group.all_reduce(own.item())
+        return group.all_reduce(float(own.detach()))
 
     optimiser.step(loss)
     grid = torch.cartesian_prod(*[torch.linspace(0, 1, 51)] * 2)

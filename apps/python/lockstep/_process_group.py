@@ -29,7 +29,10 @@ def describe(verb: str, item: tuple[str, int], operation: str | None = None) -> 
 
 def _site(depth: int) -> Site:
     """The file and line so many calls out from the caller, for messages."""
-    frame = sys._getframe(depth + 1)
+    try:
+        frame = sys._getframe(depth + 1)
+    except ValueError:  # called straight from C, as by atexit
+        return "?", 0
     return frame.f_code.co_filename, frame.f_lineno
 
 

@@ -28,7 +28,7 @@ from lockstep._rank_main import Failure
 Result = TypeVar("Result")
 
 _POLL = 0.05  # seconds between looks at the processes, whose own children may hold a pipe open
-_PATIENCE = 0.5  # for the cause to be reported, once one of its consequences has been
+_PATIENCE = 2.0  # for the cause to be reported, once one of its consequences has been
 _GRACE = 2.0  # for `finally` blocks, between SIGTERM and SIGKILL
 
 _BOOT = (

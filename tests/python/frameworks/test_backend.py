@@ -148,6 +148,19 @@ def test_a_callback_may_call_and_wait(rank):
     assert [future.wait().sum() for future in futures] == [9 * size for size in range(1, 30)]
 
 
+def test_a_callback_cannot_wait_for_a_later_call(rank):
+    side = dist.new_group()
+    if rank > 0:
+        dist.barrier(side)
+    first, second = dist.barrier(async_op=True), dist.barrier(async_op=True)
+    if rank == 0:
+        waiter = first.get_future().then(lambda _: second.wait())
+        dist.barrier(side)
+        with pytest.raises(RuntimeError, match="queued behind"):
+            waiter.wait()
+    second.wait()
+
+
 def test_a_mismatch_names_both_calls_and_reaches_the_future(rank):
     work = dist.all_reduce(torch.ones(2, dtype=torch.int32 if rank else None), async_op=True)
     for wait in (work.wait, work.get_future().wait):

@@ -128,6 +128,8 @@ class Lane:
 
     def help_until(self, work: Work) -> None:
         """Runs calls here unless another thread is at it. Waking one takes longer than most."""
+        if self._runner == threading.get_ident():
+            raise Error("a future's callback cannot wait for a call that is queued behind it")
         while not work.is_completed() and self._turn.acquire(blocking=False):
             try:
                 self._run_first()
