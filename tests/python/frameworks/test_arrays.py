@@ -78,7 +78,8 @@ def test_immutable_arrays_are_never_written(make, kind, dtype):
             (own, values[group.rank]),
         ]:
             assert isinstance(result, kind) and result.dtype == own.dtype
-            assert np.asarray(result).tolist() == expected.tolist()
+            found = result.numpy() if kind is tf.Tensor else np.asarray(result)
+            assert found.tolist() == expected.tolist()
         with pytest.raises(TypeError, match="immutable"):
             group.all_reduce(own, out=own)
 
