@@ -25,7 +25,8 @@ struct options {
 ///
 /// If MPI is not initialised, this initialises it, and it is finalised when the process exits.
 /// Otherwise both are the caller's, and after `MPI_Finalize` the group's calls throw `error`. At
-/// `MPI_THREAD_SERIALIZED`, no other thread may call MPI while one is in a call of a group.
+/// `MPI_THREAD_SERIALIZED`, which is what this asks for, the program may call MPI itself only while
+/// no call of a group and no run across one is under way.
 ///
 /// Throws `error` for a lower thread level, for a null communicator or an inter-communicator, if a
 /// process does not come in time, and if they differ in Lockstep's version or in their options.

@@ -17,14 +17,22 @@ struct envelope {
   std::array<std::byte, 112> head = {};
 };
 
+bool pays_to_slice(const passage& call, const bundles& layout) noexcept {
+  const transport::traits& about = call.wire().about();
+  const std::size_t bytes_whole = call.agreed.items * (layout.total_width() - layout.widest());
+  // Two processes that swap plain items send as much either way, and whole they copy less. Slices
+  // then gain only while each is short enough to travel without a handshake.
+  const bool is_plain_swap = !about.shares_memory && call.agreed.shape() == pattern::all_reduce &&
+                             about.size == 2 && layout.widest() == call.agreed.call->bytes;
+  if (is_plain_swap && bytes_whole / 2 > about.bytes_worth_a_round) return false;
+  return bytes_whole > about.bytes_worth_a_round;
+}
+
 bool reduce_across(const passage& call) {
   if (can_reduce_in_network(call)) return reduce_in_network(call);
   if (can_reduce_at_once(call)) return reduce_at_once(call);
   const bundles layout(call.gate, call.shared.subtrees, call.agreed);
-  const std::size_t bytes_whole = call.agreed.items * (layout.total_width() - layout.widest());
-  const bool is_long = bytes_whole > call.wire().about().bytes_worth_a_round;
-  return is_long && can_slice(call, layout) ? reduce_sliced(call, layout)
-                                            : reduce_whole(call, layout);
+  return pays_to_slice(call, layout) && can_slice(call, layout) ? reduce_sliced(call, layout) : reduce_whole(call, layout);
 }
 
 bool collect_in_one_process(const passage& call) {

@@ -18,7 +18,7 @@ class windows {
   windows(const passage& call, std::size_t longest, std::size_t most_items) noexcept
       : length_(most_items > grain ? most_items - most_items % grain : most_items),
         count_(longest <= length_ ? 1 : (longest + length_ - 1) / length_),
-        lag_(call.wire().about().overlaps && count_ >= least_to_overlap ? 2 : 1),
+        lag_(can_overlap(call) && count_ >= least_to_overlap ? 2 : 1),
         idle_(lag_ == 2 && call.self.count >= least_to_spare_one ? 1 : 0),
         self_(call.self) {}
 
@@ -40,6 +40,12 @@ class windows {
   }
 
  private:
+  // With one rank to a process, nobody is free to move a round along during a step, and overlapping
+  // only spreads the messages over more of the cache. All the processes must decide alike.
+  static bool can_overlap(const passage& call) noexcept {
+    return call.wire().about().overlaps && call.gate.total() > call.gate.processes();
+  }
+
   static constexpr std::size_t grain = 64;  // items, so that windows begin at cache lines
   // A longer pipeline takes more rounds to fill and to empty.
   static constexpr std::size_t least_to_overlap = 4;
@@ -76,6 +82,7 @@ bool run_rounds(const passage& call, Plan& plan, std::size_t rounds, std::size_t
       finish_round();
       if (self.count > 1 && !self.meet()) return false;
       if (!has_round) continue;
+      if (lag == 1) wire.discard();
       plan.post(step);
       wire.start();
       ++started;

@@ -90,6 +90,9 @@ class transport {
   /// bytes. Any thread may read it until the next `start`; with `overlaps`, until the one after.
   virtual const std::byte* received(std::size_t from, std::size_t to) const noexcept = 0;
 
+  /// Says that the last finished round's messages, if there is one, will not be read again.
+  virtual void discard() noexcept {}
+
   /// Whether the user chose the network's own all-reduce, and it is sound for this arithmetic.
   virtual bool has_own_all_reduce(format /*numbers*/, opcode /*code*/) const noexcept {
     return false;

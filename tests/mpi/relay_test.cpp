@@ -163,11 +163,11 @@ TEST_CASE("every route delivers in any order, and no barrier ends without the la
 }
 
 TEST_CASE("a step of the relay that outgrows a letter goes in pieces") {
-  cluster all(40, [](std::size_t from) { return from < 20 ? 30'000 : 1; });
+  cluster all(64, [](std::size_t from) { return from < 20 ? 40'000 : 1; });
   all.start_all(true);
   all.deliver(true);
   CHECK(all.has_delivered());
-  CHECK(std::ranges::max(all.sent) == 7);
+  CHECK(std::ranges::max(all.sent) == 8);  // the last two of six steps take two each
 }
 
 TEST_CASE("processes that share CPUs get whole cores each") {

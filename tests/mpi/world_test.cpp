@@ -204,7 +204,7 @@ TEST_CASE("the network's all-reduce is used where it is sound, and only there", 
   CHECK(!process_access::open_run(usual)->has_own_all_reduce(format::float32, opcode::sum));
 
   const auto reduced = [&](auto value, auto operation) {
-    std::vector data(70'000, value);  // vectorised in MPI, and more than one round
+    std::vector data(140'000, value);  // vectorised in MPI, and more than one round
     all.all_reduce(std::span(data), operation);
     CHECK((std::ranges::count(data, data.front()) == std::ssize(data) ||
            std::isnan(static_cast<double>(data.back()))));
@@ -212,7 +212,7 @@ TEST_CASE("the network's all-reduce is used where it is sound, and only there", 
   };
   const std::uint64_t before = all.bytes_sent();
   CHECK(reduced(static_cast<float>(all.id()), lockstep::sum) == 45);
-  CHECK(all.bytes_sent() - before == 70'000 * sizeof(float));  // handed to MPI once
+  CHECK(all.bytes_sent() - before == 140'000 * sizeof(float));  // handed to MPI once
   CHECK(reduced(static_cast<float>(all.id()), lockstep::mean) == 4.5F);
   CHECK(reduced(static_cast<std::int32_t>(all.id()) - 3, lockstep::min) == -3);
   CHECK(reduced(std::uint64_t{1} << all.id(), lockstep::bit_or) == 1023);

@@ -16,13 +16,14 @@ constexpr std::uint64_t rounds_per_barrier = 8;
 
 transport::traits traits_for(std::size_t place, std::size_t processes) {
   constexpr std::size_t most_in_a_round = std::size_t{32} << 20;
-  constexpr std::size_t least_worth_sending = 16384;
+  // Between two, this keeps just under Open MPI's longest TCP message without a handshake.
+  constexpr std::size_t worth_a_flight = std::size_t{47} << 10;
   return {.id = place,
           .size = processes,
           .most_to_one = std::clamp(std::bit_floor(most_in_a_round / processes),
-                                    least_worth_sending, letter::longest),
+                                    bytes_worth_a_letter, letter::longest),
           .most_to_all = letter::longest,
-          .bytes_worth_a_round = std::max<std::size_t>(48 << 10, processes * 4096),
+          .bytes_worth_a_round = worth_a_flight + (processes - 1) * bytes_worth_a_letter,
           .overlaps = true};
 }
 
@@ -81,6 +82,10 @@ void channel::expect(std::size_t from, std::size_t to, std::size_t bytes, std::b
 
 const std::byte* channel::received(std::size_t from, std::size_t to) const noexcept {
   return rounds_[(line_.finished - 1) % rounds_.size()].received(from, to == everyone);
+}
+
+void channel::discard() noexcept {
+  if (line_.finished > 0) numbered(line_.finished - 1).clear();
 }
 
 heading channel::stamp() const noexcept {

@@ -32,6 +32,7 @@ class channel final : public transport {
   void start() override;
   void finish() override;
   const std::byte* received(std::size_t from, std::size_t to) const noexcept override;
+  void discard() noexcept override;
 
   bool has_own_all_reduce(format numbers, opcode code) const noexcept override;
   void own_all_reduce(format numbers, opcode code, const std::byte* in, std::byte* out,

@@ -22,7 +22,7 @@ int on_the_wire(const letter& whole) { return static_cast<int>(sizeof(heading) +
 
 courier::courier(MPI_Comm own, std::size_t processes)
     : comm_(own),
-      slots_(short_slots + std::min(processes, most_long_slots)),
+      slots_(short_slots + std::min(processes - 1, most_long_slots)),
       requests_(slots_, MPI_REQUEST_NULL),
       errands_(slots_),
       posted_to_(processes) {

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
+
+#include <sys/mman.h>
 
 namespace lockstep::detail::mpi {
 
@@ -10,25 +13,37 @@ letter stationery::blank(std::size_t bytes, const heading& head) {
   constexpr std::size_t cache_line = 64;
   const std::size_t room = std::bit_ceil(std::max(bytes, cache_line));
   const auto shelf = static_cast<std::size_t>(std::countr_zero(room));
-  byte_buffer sheet;
-  if (const std::lock_guard lock(mutex_); !shelves_.at(shelf).empty()) {
-    sheet = std::move(shelves_[shelf].back());
-    shelves_[shelf].pop_back();
-  }
-  std::byte* const start = sheet.at_least(cache_line + room) + cache_line - sizeof(heading);
+  std::byte* const sheet = take(shelf, cache_line + room);
+  std::byte* const start = sheet + cache_line - sizeof(heading);
   new (start) heading(head);
-  auto give_back = [self = shared_from_this(), shelf, sheet = std::move(sheet)](void*) mutable {
-    self->take_back(shelf, sheet);
-  };
-  return {{start, std::move(give_back)}, bytes};
+  return {{start, [self = shared_from_this(), shelf, sheet](void*) { self->take_back(shelf, sheet); }},
+          bytes};
 }
 
-void stationery::take_back(std::size_t shelf, byte_buffer& sheet) noexcept {
-  try {
-    const std::lock_guard lock(mutex_);
-    shelves_[shelf].push_back(std::move(sheet));
-  } catch (...) {  // NOLINT(bugprone-empty-catch): then it is freed instead
+// Sheets are cut from huge pages, since each is copied twice and may be pinned for a network card.
+std::byte* stationery::take(std::size_t shelf, std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  constexpr std::size_t ream_bytes = 4 * huge_page;
+  static_assert(letter::longest <= ream_bytes / 4);
+  const std::lock_guard lock(mutex_);
+  if (std::byte* const sheet = shelves_[shelf]) {
+    std::memcpy(static_cast<void*>(&shelves_[shelf]), sheet, sizeof sheet);
+    return sheet;
   }
+  if (bytes > uncut_.size()) {
+    auto& ream = reams_.emplace_back();
+    ream.reset(static_cast<std::byte*>(std::aligned_alloc(huge_page, ream_bytes)));
+    if (!ream) throw std::bad_alloc();
+    madvise(ream.get(), ream_bytes, MADV_HUGEPAGE);
+    uncut_ = {ream.get(), ream_bytes};
+  }
+  return std::exchange(uncut_, uncut_.subspan(bytes)).data();
+}
+
+void stationery::take_back(std::size_t shelf, std::byte* sheet) noexcept {
+  const std::lock_guard lock(mutex_);
+  std::memcpy(sheet, static_cast<void*>(&shelves_[shelf]), sizeof sheet);
+  shelves_[shelf] = sheet;
 }
 
 }  // namespace lockstep::detail::mpi

@@ -5,12 +5,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <new>
+#include <span>
 #include <vector>
-
-#include <lockstep/detail/byte_buffer.hpp>
 
 namespace lockstep::detail::mpi {
 
@@ -40,8 +40,8 @@ struct letter {
   /// Short letters have receives of their own, and every MPI sends them without a handshake. So
   /// news of a failure never queues behind a transfer that has stopped halfway.
   static constexpr std::size_t longest_short = 4096 - sizeof(heading);
-  /// Balances the cost of a message against staying in the L2 cache between copies.
-  static constexpr std::size_t longest = std::size_t{256} << 10;
+  /// Balances the cost of a handshake against the cache that the copies take.
+  static constexpr std::size_t longest = std::size_t{512} << 10;
 
   std::shared_ptr<std::byte> start;
   std::size_t bytes = 0;  ///< Of the body.
@@ -57,10 +57,17 @@ class stationery : public std::enable_shared_from_this<stationery> {
   letter blank(std::size_t bytes, const heading& head = {});
 
  private:
-  void take_back(std::size_t shelf, byte_buffer& sheet) noexcept;
+  struct release {
+    void operator()(std::byte* ream) const noexcept { std::free(ream); }
+  };
+
+  std::byte* take(std::size_t shelf, std::size_t bytes);
+  void take_back(std::size_t shelf, std::byte* sheet) noexcept;
 
   std::mutex mutex_;
-  std::array<std::vector<byte_buffer>, 32> shelves_;  // by the logarithm of the size
+  std::array<std::byte*, 32> shelves_ = {};  // linked lists, by the logarithm of the size
+  std::vector<std::unique_ptr<std::byte, release>> reams_;
+  std::span<std::byte> uncut_;
 };
 
 }  // namespace lockstep::detail::mpi

@@ -110,20 +110,21 @@ void check(int code) {
 void poll_until(function_ref<bool()> ready,
                 function_ref<std::chrono::nanoseconds(std::chrono::nanoseconds)> look) {
   using std::chrono::nanoseconds;
-  constexpr nanoseconds spinning = 20us;  // a small message's way over a fast network
-  constexpr nanoseconds yielding = 2ms;   // a long letter's way over a slow one
-  constexpr int wait_per_nap = 16;
+  constexpr nanoseconds unwatched = 10us;
+  // Transfers stand still during a nap, and a yield may lose a time slice.
+  constexpr nanoseconds spinning = 100us;  // a handshake over Ethernet
+  constexpr nanoseconds yielding = 5ms;    // a long letter's way over a slow one
+  constexpr int wait_per_nap = 32;
   const deadline start = clock::now();
   while (!ready()) {
-    const deadline now = clock::now();
-    const nanoseconds waited = now - start;
-    if (waited < spinning && !this_thread.has_fibers) continue;
+    const nanoseconds waited = clock::now() - start;
+    if (waited < unwatched && !this_thread.has_fibers) continue;
     const nanoseconds allowed = look(waited);
-    if (allowed <= 0ns) continue;
-    if (waited < yielding && now >= this_thread.no_yields_before) {
-      if (linger_regardless(ready, crowding::shared_cores)) return;
+    if (allowed <= 0ns || waited < spinning) continue;
+    if (waited < yielding) {
+      std::this_thread::yield();
     } else {
-      if (ready()) return;
+      if (ready()) return;  // MPI reports what one call has moved only in the next
       std::this_thread::sleep_for(std::min<nanoseconds>({allowed, waited / wait_per_nap, 1ms}));
     }
   }

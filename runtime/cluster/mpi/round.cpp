@@ -87,13 +87,16 @@ void round::start(const heading& stamp, bool is_barrier, sender send) {
     send(each.to, each.sent);
   }
 
-  if (!to_all_.start || route_ == route::doubling) return;
-  (to_all_.head() = stamp_).kind = purport::to_all;
+  // Once sent, their memory is reused while it is still in the cache.
+  to_some_.clear();
+  const letter to_all = std::exchange(to_all_, {});
+  if (!to_all.start || route_ == route::doubling) return;
+  (to_all.head() = stamp_).kind = purport::to_all;
   if (route_ == route::tree) {
     return relay_tree{place_, processes_}.for_children_of(
-        place_, [&](std::size_t child) { send(child, to_all_); });
+        place_, [&](std::size_t child) { send(child, to_all); });
   }
-  for (std::size_t gap = 1; gap < processes_; ++gap) send((place_ + gap) % processes_, to_all_);
+  for (std::size_t gap = 1; gap < processes_; ++gap) send((place_ + gap) % processes_, to_all);
 }
 
 void round::start_doubling(sender send) {

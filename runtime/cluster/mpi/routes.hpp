@@ -12,6 +12,9 @@ namespace lockstep::detail::mpi {
 /// other.
 inline constexpr std::size_t most_without_relays = 8;
 
+/// Copying or carrying so much costs about what one more letter does.
+inline constexpr std::size_t bytes_worth_a_letter = 16384;
+
 enum class route : std::uint8_t {
   direct,    ///< From each sender to each receiver.
   doubling,  ///< All together, in log2(n) steps. This is a barrier too.
@@ -20,10 +23,8 @@ enum class route : std::uint8_t {
 
 /// For a round in which `senders` processes send `bytes` to everyone, between them.
 constexpr route route_for(std::size_t processes, std::size_t senders, std::size_t bytes) noexcept {
-  // Relays copy what they pass on, which for this much costs what a letter of its own would.
-  constexpr std::size_t worth_a_letter = 16384;
   if (processes <= most_without_relays || senders == 0) return route::direct;
-  if (bytes <= senders * worth_a_letter) return route::doubling;
+  if (bytes <= senders * bytes_worth_a_letter) return route::doubling;
   return 2 * senders < processes - 1 ? route::tree : route::direct;
 }
 
