@@ -22,6 +22,15 @@ if [ -d "$build/algorithms/graph" ]; then found/ranking; fi
 if [ -d "$build/algorithms/rl" ]; then found/learning; fi
 if [ -d "$build/algorithms/train" ]; then found/classifying; fi
 if [ -e "$build/bin/lockstep" ]; then moved/bin/lockstep topo; fi
+if [ -e "$build/bin/loopback-mpirun" ]; then
+  "$build/bin/loopback-mpirun" -n 2 found/spanning
+  if [ -e "$build/bin/lockstep" ]; then
+    "$build/bin/loopback-mpirun" -n 2 moved/bin/lockstep --version
+  fi
+  cmake -S consumer -B without -DCMAKE_PREFIX_PATH="$work/moved" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON >configured
+  grep 'leaving out lockstep::mpi' configured
+fi
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name lockstep.pc)")
 export PKG_CONFIG_PATH

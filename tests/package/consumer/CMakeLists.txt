@@ -41,3 +41,8 @@ if(TARGET lockstep::train)
   add_executable(classifying classifying.cpp)
   target_link_libraries(classifying PRIVATE lockstep::train)
 endif()
+
+if(TARGET lockstep::mpi)
+  add_executable(spanning spanning.cpp)
+  target_link_libraries(spanning PRIVATE lockstep::mpi)
+endif()
