@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "course.hpp"
 #include "payload.hpp"
@@ -39,5 +41,8 @@ enum class mpi_settings {
 /// Starts two processes, which sleep between their rounds. Throws, with the reason, if Open MPI is
 /// not to be had.
 std::function<outcome(job, unsigned round)> start_open_mpi(mpi_settings settings);
+
+/// The same, for any command that launches a program built on mpi_pair.hpp.
+std::function<outcome(job, unsigned round)> start_mpi_pair(const std::vector<std::string>& command);
 
 }  // namespace lockstep::bench
