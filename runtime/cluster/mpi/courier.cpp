@@ -25,9 +25,7 @@ courier::courier(MPI_Comm own, std::size_t processes)
       slots_(short_slots + std::min(processes - 1, most_long_slots)),
       requests_(slots_, MPI_REQUEST_NULL),
       errands_(slots_),
-      posted_to_(processes) {
-  for (std::size_t slot = 0; slot < slots_; ++slot) listen(slot);
-}
+      posted_to_(processes) {}
 
 void courier::listen(std::size_t slot) {
   const bool is_short = slot < short_slots;
@@ -62,6 +60,11 @@ void courier::post(int to, const letter& sent, const docket& purpose) {
 }
 
 void courier::poll(function_ref<void(letter)> deliver) {
+  // Only now, so that this process's next letter is announced before it accepts the other's. Over
+  // TCP the answer to it would otherwise queue behind that transfer, and the two would take turns.
+  for (std::size_t slot = 0; slot < slots_; ++slot) {
+    if (requests_[slot] == MPI_REQUEST_NULL) listen(slot);
+  }
   completed_.resize(requests_.size());
   statuses_.resize(requests_.size());
   int count = 0;
@@ -82,9 +85,7 @@ void courier::poll(function_ref<void(letter)> deliver) {
     const auto slot = static_cast<std::size_t>(completed_[i]);
     if (slot >= slots_) continue;
     ++received_;
-    letter arrived = take(slot, statuses_[i]);
-    listen(slot);
-    deliver(std::move(arrived));
+    deliver(take(slot, statuses_[i]));
   }
 }
 

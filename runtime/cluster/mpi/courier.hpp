@@ -1,4 +1,4 @@
-// Carries letters over one communicator. A few receives from any source are always posted, and a
+// Carries letters over one communicator. A few receives from any source are kept posted, and a
 // letter's heading says where it belongs. So transports need neither communicators, which MPI makes
 // only by blocking, nor tags, of which it promises just 32,768; and a letter that nobody expects is
 // received all the same, and holds up nobody.
