@@ -114,7 +114,7 @@ TEST_CASE("threads use split groups at once", "[.][world]") {
     });
   }
   threads.clear();
-  CHECK(totals == std::array<std::size_t, 3>{10 * 190, 5 * 210, 5 * 230});
+  CHECK(totals == std::array<std::size_t, 3>{1900, 1050, 1150});
 }
 
 TEST_CASE("a different call is described to all, through relays", "[.][world]") {

@@ -59,7 +59,7 @@ void courier::post(int to, const letter& sent, const docket& purpose) {
   ++posted_to_[static_cast<std::size_t>(to)];
 }
 
-void courier::poll(function_ref<void(letter)> deliver) {
+void courier::poll(function_ref<void(letter&&)> deliver) {
   // Only now, so that this process's next letter is announced before it accepts the other's. Over
   // TCP the answer to it would otherwise queue behind that transfer, and the two would take turns.
   for (std::size_t slot = 0; slot < slots_; ++slot) {

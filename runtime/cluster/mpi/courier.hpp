@@ -34,7 +34,7 @@ class courier {
   stationery& paper() const noexcept { return *paper_; }
 
   void post(int to, const letter& sent, const docket& purpose = {});
-  void poll(function_ref<void(letter)> deliver);
+  void poll(function_ref<void(letter&&)> deliver);
 
   /// To whom a docket's letters have yet to go.
   std::vector<int> addressees(const docket& purpose) const;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include <sys/mman.h>
@@ -16,8 +15,9 @@ letter stationery::blank(std::size_t bytes, const heading& head) {
   std::byte* const sheet = take(shelf, cache_line + room);
   std::byte* const start = sheet + cache_line - sizeof(heading);
   new (start) heading(head);
-  return {{start, [self = shared_from_this(), shelf, sheet](void*) { self->take_back(shelf, sheet); }},
-          bytes};
+  return {
+      {start, [self = shared_from_this(), shelf, sheet](void*) { self->take_back(shelf, sheet); }},
+      bytes};
 }
 
 // Sheets are cut from huge pages, since each is copied twice and may be pinned for a network card.
@@ -27,7 +27,7 @@ std::byte* stationery::take(std::size_t shelf, std::size_t bytes) {
   static_assert(letter::longest <= ream_bytes / 4);
   const std::lock_guard lock(mutex_);
   if (std::byte* const sheet = shelves_[shelf]) {
-    std::memcpy(static_cast<void*>(&shelves_[shelf]), sheet, sizeof sheet);
+    shelves_[shelf] = *std::launder(reinterpret_cast<std::byte**>(sheet));
     return sheet;
   }
   if (bytes > uncut_.size()) {
@@ -42,7 +42,7 @@ std::byte* stationery::take(std::size_t shelf, std::size_t bytes) {
 
 void stationery::take_back(std::size_t shelf, std::byte* sheet) noexcept {
   const std::lock_guard lock(mutex_);
-  std::memcpy(sheet, static_cast<void*>(&shelves_[shelf]), sizeof sheet);
+  new (sheet) std::byte*(shelves_[shelf]);
   shelves_[shelf] = sheet;
 }
 

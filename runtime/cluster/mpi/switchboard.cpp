@@ -62,8 +62,9 @@ void switchboard::bid_farewell(const line& ending) noexcept {
     const kin& relatives = families_[ending.family];
     for (const std::size_t to : followers(ending.place, ending.members.size())) {
       // Or the farewell might overtake the news that this process is leaving for.
-      if (relatives.first_notice && !relatives.has_told)
+      if (relatives.first_notice && !relatives.has_told) {
         send(ending, to, *relatives.first_notice, {});
+      }
       send(ending, to, farewell, {});
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): without memory, the others report a stall
@@ -100,7 +101,7 @@ void switchboard::send(const line& on, std::size_t to, const letter& sent,
 void switchboard::poll() noexcept {
   if (breakdown_) return;
   try {
-    post_.poll([this](letter arrived) { sort(std::move(arrived)); });
+    post_.poll([this](letter&& arrived) { sort(std::move(arrived)); });
   } catch (const std::exception& fault) {
     breakdown_ = fault.what();
   }
