@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <memory>
 #include <optional>
 
 #include <lockstep/error.hpp>
@@ -231,11 +232,11 @@ fit_result fit(runtime& rt, model& net, const dataset& data, const fit_options& 
   recovery& guard = options.guard != nullptr
                         ? *options.guard
                         : unguarded.emplace(rt, recovery_options{.across = options.across});
-  std::optional<detail::training> work;
+  std::unique_ptr<detail::training> work;
   guard.together([&] {
     check(options);
     detail::require_trainable(net, {&data, 1});
-    work.emplace(net, data, options, guard);
+    work = std::make_unique<detail::training>(net, data, options, guard);
   });
   return work->run(guard);
 }
