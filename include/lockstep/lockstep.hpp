@@ -26,6 +26,7 @@
 #include <lockstep/sense_barrier.hpp>
 #include <lockstep/sparse_vector.hpp>
 #include <lockstep/spawn.hpp>
+#include <lockstep/stop_scope.hpp>
 #include <lockstep/stream.hpp>
 #include <lockstep/superstep.hpp>
 #include <lockstep/topology.hpp>

@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include <lockstep/lockstep.hpp>
-#include <lockstep/stop_scope.hpp>
 
 #include "support/bracketing.hpp"
 #include "support/catch.hpp"
