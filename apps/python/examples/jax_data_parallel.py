@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import lockstep
 
 SAMPLES = 256
-STEPS = 300
+STEPS = 2000
 Weights = dict[str, jax.Array]
 
 

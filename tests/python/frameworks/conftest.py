@@ -3,37 +3,10 @@
 They are started once for each file, because importing PyTorch takes far longer than the tests.
 """
 
-import os
-import traceback
-from datetime import timedelta
-
 import pytest
+from torch_ranks import SIZE, run_in_rank
 
 import lockstep
-
-SIZE = 3
-os.environ["GLOO_SOCKET_IFNAME"] = "lo"
-
-
-def run_in_rank(group, calls, folder):
-    import torch.distributed as dist
-
-    import lockstep.torch  # noqa: F401
-
-    failures = {}
-    for number, (name, (test, arguments)) in enumerate(calls.items()):
-        store = dist.FileStore(f"{folder}/{number}", SIZE)
-        dist.init_process_group(
-            "lockstep", store=store, rank=group.rank, world_size=SIZE, timeout=timedelta(seconds=60)
-        )
-        try:
-            test(rank=group.rank, **arguments)
-        except BaseException:
-            failures[name] = f"rank {group.rank}: {traceback.format_exc()}"
-        if dist.is_initialized():
-            dist.destroy_process_group()
-        group.barrier()
-    return failures
 
 
 @pytest.fixture(scope="module")
