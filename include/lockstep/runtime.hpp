@@ -88,7 +88,7 @@ class runtime {
   friend detail::runtime_access;
 
   template <class Body>
-  static auto as_rank_body(const Body& body) noexcept {
+  static auto as_rank_body(const Body& body) {
     static_assert(
         std::is_invocable_v<const Body&, rank&>,
         "the body takes a lockstep::rank&, and cannot be `mutable` because all ranks share it");
