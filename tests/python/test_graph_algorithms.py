@@ -44,6 +44,11 @@ def test_pagerank(both, sources):
     np.testing.assert_allclose(narrow, ranks, atol=1e-6)
 
 
+def test_a_result_contains_names_and_not_values():
+    depths = graph.bfs(graph.from_edges(["a"], ["b"]), "a")
+    assert "b" in depths and "c" not in depths and 0 not in depths
+
+
 def test_distances(both):
     ours, theirs = both
     depths = nx.single_source_shortest_path_length(theirs, SOURCE)
@@ -133,6 +138,8 @@ def test_doubtful_results_warn():
     [
         (lambda g: graph.pagerank(g, damping=2), lockstep.Error, "damping"),
         (lambda g: graph.pagerank(g, sources=[]), ValueError, "sources is empty"),
+        (lambda g: graph.pagerank(g, sources=np.eye(2)[1]), TypeError, "takes names"),
+        (lambda g: graph.pagerank(g, sources=g.names == 1), TypeError, "takes names"),
         (lambda g: graph.pagerank(g, devices=["none:0"]), lockstep.Error, "none"),
         (lambda g: graph.pagerank(g, dtype=int), TypeError, "float32 or float64"),
         (lambda g: graph.pagerank(nx.Graph()), TypeError, "from_networkx"),

@@ -163,6 +163,11 @@ def _teleports(
         weighted = [(graph.index(name), float(weight)) for name, weight in sources.items()]
     elif isinstance(sources, str) or not isinstance(sources, Iterable):
         weighted = [(graph.index(sources), 1.0)]
+    elif isinstance(sources, (np.ndarray, VertexValues)) and np.asarray(sources).dtype.kind in "bf":
+        # Its zeros and ones would pass for the vertices 0 and 1.
+        raise TypeError(
+            "sources takes names, not a value for each vertex; pass dict(zip(graph.names, values))"
+        )
     else:
         weighted = [(graph.index(name), 1.0) for name in sources]
     if not weighted:

@@ -17,7 +17,8 @@ Value = TypeVar("Value", bound=np.generic)
 class VertexValues(Generic[Value]):
     """A value for each vertex: the array `values`, with the array `names` beside it.
 
-    NumPy's functions take it as its values, and `result[name]` is one vertex's.
+    NumPy's functions take it as its values, and so does a loop. `result[name]` is one vertex's,
+    and `name in result` says whether there is such a vertex.
     """
 
     graph: Graph
@@ -40,6 +41,13 @@ class VertexValues(Generic[Value]):
     def __getitem__(self, name: Hashable) -> Value:
         value: Value = self.values[self.graph.index(name)]
         return value
+
+    def __contains__(self, name: Hashable) -> bool:
+        try:
+            self.graph.index(name)
+        except KeyError:
+            return False
+        return True
 
     def __len__(self) -> int:
         return len(self.values)

@@ -1,6 +1,7 @@
 """The ways to get a graph."""
 
 import warnings
+from types import NoneType
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -81,16 +82,10 @@ def from_edges(
     """
     starts, stops = _ends(sources, targets)
     names = None
-    if relabel or starts.dtype.kind in "OSUT":
+    if relabel or starts.dtype.kind in "OSUT" or stops.dtype.kind in "OSUT":
         if vertex_count is not None:
             raise ValueError("vertex_count is for edges between indexes, not between names")
-        both = np.concatenate([starts, stops])
-        if len(both) and both.dtype.kind in "fc":  # as int64 with uint64 also gives
-            raise TypeError(
-                "names must be strings, or integers of one type, "
-                f"not {starts.dtype} and {stops.dtype}"
-            )
-        names, indexes = np.unique(both, return_inverse=True)
+        names, indexes = np.unique(_joined_names(starts, stops), return_inverse=True)
         names = names if names.dtype.kind in "iu" else array_of_names(names.tolist())
         starts, stops, vertex_count = indexes[: len(starts)], indexes[len(starts) :], len(names)
     native = _build(starts, stops, weights, vertex_count, directed, duplicates, workers)
@@ -133,6 +128,8 @@ def from_networkx(
     """
     if not hasattr(graph, "is_multigraph"):
         raise TypeError(f"expected a NetworkX graph, not {type(graph).__name__}")
+    if callable(weight):
+        raise TypeError("weight must name an attribute of the edges, and cannot be a function")
     indexes = {node: index for index, node in enumerate(graph)}
     starts, stops, weights = [], [], []
     for start, stop, attributes in graph.edges(data=True):
@@ -176,14 +173,50 @@ def _keeps_least(duplicates: Duplicates) -> bool:
     return duplicates == "min"
 
 
+def _unmasked(given: ArrayLike) -> NDArray[Any]:
+    if isinstance(given, np.ma.MaskedArray) and np.any(given.mask):
+        raise ValueError("the array has masked items; drop those edges first")
+    return np.asarray(given)
+
+
+def _as_array(given: ArrayLike) -> NDArray[Any]:
+    """Unlike `np.asarray`, it does not make a string of a NaN or a number that is among strings."""
+    array = _unmasked(given)
+    if array.dtype.kind == "U" and not isinstance(given, np.ndarray):
+        objects = np.asarray(given, dtype=object)
+        if not all(issubclass(kind, str) for kind in set(map(type, objects.flat))):
+            return objects
+    return array
+
+
+def _joined_names(starts: NDArray[Any], stops: NDArray[Any]) -> NDArray[Any]:
+    is_mixed = (starts.dtype.kind in "SUT") != (stops.dtype.kind in "SUT")
+    both = np.concatenate([starts, stops], dtype=object if is_mixed else None)
+    if len(both) and both.dtype.kind in "fc":  # as int64 with uint64 also gives
+        raise TypeError(
+            f"names must be strings, or integers of one type, not {starts.dtype} and {stops.dtype}"
+        )
+    kinds = set(map(type, both)) if both.dtype == object else set()
+    odd: set[type] = {kind for kind in kinds if issubclass(kind, (float, np.floating, NoneType))}
+    if not odd and any(issubclass(kind, str) for kind in kinds):
+        odd = {kind for kind in kinds if not issubclass(kind, str)}
+    if odd:
+        place = next(place for place, name in enumerate(both) if type(name) in odd)
+        raise TypeError(
+            f"names must be all strings or all integers, but edge {place % len(starts)} has "
+            f"{both[place]!r}; drop the edges with a missing end, and give the rest one type"
+        )
+    return both
+
+
 def _ends(sources: ArrayLike, targets: ArrayLike | None) -> tuple[NDArray[Any], NDArray[Any]]:
-    first = np.asarray(sources)
+    first = _as_array(sources)
     if targets is None:
         if first.shape != (0,) and (first.ndim != 2 or first.shape[1] != 2):
             raise ValueError(f"without targets, edges need the shape (edges, 2), not {first.shape}")
         first, second = first.reshape(-1, 2).T
         return first, second
-    second = np.asarray(targets)
+    second = _as_array(targets)
     if first.ndim != 1 or first.shape != second.shape:
         raise ValueError(
             "sources and targets must be one-dimensional and equally long, "
@@ -224,7 +257,7 @@ def _build(
 def _as_weights(weights: ArrayLike | None) -> NDArray[np.float64] | None:
     if weights is None:
         return None
-    given = np.asarray(weights)
+    given = _unmasked(weights)
     if given.ndim != 1 or given.dtype.kind not in "biufO":
         raise TypeError(
             f"weights must be a row of real numbers, not {given.dtype} of shape {given.shape}"
