@@ -94,6 +94,19 @@ def test_box_actions_keep_their_shape_type_and_bounds():
     assert policy.act(PICTURES).reshape(4, 4).argmax(axis=1).tolist() == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize("shape", [(), (2, 2)])
+def test_actions_keep_to_bounds_that_float32_cannot_hold(shape):
+    class Narrow(Signpost):
+        action_space = Box(0.7, 0.8, shape, np.float64)  # both are rounded outward
+
+        def step(self, action):
+            assert np.min(action) >= 0.7 and np.max(action) <= 0.8
+            return PICTURES[0], 0.0, True, False, {}
+
+    policy = pickle.loads(pickle.dumps(rl.train(Narrow, steps=256, rollout=16)))
+    assert policy.act(PICTURES[0]).min() == policy.act(PICTURES).min() == 0.7
+
+
 def test_the_bits_depend_on_the_seed_and_not_on_the_workers():
     def bits(**settings):
         return rl.train("MountainCar-v0", steps=1000, rollout=32, **settings).hash

@@ -143,8 +143,10 @@ class Host:
             self._layout = Layout(seen.shape, (), str(acted.dtype), int(acted.start))
             actions = int(acted.n), [], []
         elif isinstance(acted, Box) and np.issubdtype(acted.dtype, np.floating):
-            self._layout = Layout(seen.shape, acted.shape, str(acted.dtype))
-            actions = 0, acted.low.ravel().tolist(), acted.high.ravel().tolist()
+            low, high = acted.low.ravel().tolist(), acted.high.ravel().tolist()
+            bounds = (tuple(low), tuple(high)) if acted.low.itemsize > 4 else None
+            self._layout = Layout(seen.shape, acted.shape, str(acted.dtype), bounds=bounds)
+            actions = 0, low, high
         else:
             raise TypeError(f"actions must be Discrete or a Box of floats, not {acted}")
         name = env.spec.id if env.spec else type(env.unwrapped).__name__

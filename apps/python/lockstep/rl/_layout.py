@@ -15,6 +15,8 @@ class Layout:
     action_shape: tuple[int, ...]
     action_dtype: str
     first_choice: int = 0
+    bounds: tuple[tuple[float, ...], tuple[float, ...]] | None = None
+    """Of actions wider than float32, whose bounds the engine may have rounded outward."""
 
     @classmethod
     def flat(cls, spaces: _native.Spaces) -> Self:
@@ -27,4 +29,6 @@ class Layout:
         actions = rows.astype(self.action_dtype).reshape(batch_shape + self.action_shape)
         if self.first_choice:
             actions += self.first_choice
+        if self.bounds:
+            actions.clip(*np.reshape(self.bounds, (2, *self.action_shape)), out=actions)
         return actions
