@@ -194,6 +194,8 @@ REFUSALS = [
     (TypeError, "no bit_or of float64", lambda g: g.all_reduce(1.0, "bit_or")),
     (TypeError, "no sum of <U1", lambda g: g.all_reduce(np.array(["a"]))),
     (ValueError, "'avg' is none of the operations: sum,", lambda g: g.all_reduce(1.0, "avg")),
+    (TypeError, "op must be a name", lambda g: g.reduce(1.0, 0)),
+    (TypeError, "as an integer", lambda g: g.split("odd")),
     (ValueError, "root is -1", lambda g: g.broadcast(1.0, -1)),
     (TypeError, "holds float32", lambda g: g.all_reduce(np.ones(2), out=np.ones(2, "f4"))),
     (ValueError, r"shape \(3,\)", lambda g: g.all_gather(np.ones(2), out=np.ones(3))),

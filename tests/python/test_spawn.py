@@ -22,6 +22,20 @@ def test_results_come_by_rank_and_a_closure_travels():
     assert len({first[1], second[1], os.getpid()}) == 3 and len(second[3]) == 1 << 20
 
 
+def test_a_rank_can_pickle_the_scripts_classes(run_python):
+    script = """
+        import dataclasses, pickle, lockstep
+
+        @dataclasses.dataclass
+        class Model:
+            width: int
+
+        [saved] = lockstep.spawn(lambda group, model: pickle.dumps(model), 1, Model(3))
+        print(pickle.loads(saved))
+    """
+    assert run_python(script).stdout == "Model(width=3)\n"
+
+
 def test_the_cause_is_raised_and_the_others_are_ended(tmp_path):
     def body(group):
         (tmp_path / str(os.getpid())).touch()

@@ -24,6 +24,8 @@ Site = tuple[str, int]
 @functools.cache
 def describe(verb: str, item: tuple[str, int], operation: str | None = None) -> _native.Call:
     """What the ranks compare, and which kernel combines their items."""
+    if not isinstance(operation, str | None):
+        raise TypeError(f"op must be a name such as 'sum' or 'max', not {operation!r}")
     return _native.Call(verb, *item, operation)
 
 
@@ -196,7 +198,7 @@ class ProcessGroup:
         """
         part = ProcessGroup.__new__(ProcessGroup)
         part._timeout = self._timeout
-        part._group = self._group.split(colour, _site(1), self._timeout)
+        part._group = self._group.split(operator.index(colour), _site(1), self._timeout)
         return part
 
     def fail(self, cause: str) -> None:

@@ -91,8 +91,10 @@ def _serve(pipe: Connection) -> None:
         # Joining comes first, so that a rank that dies in a slow import is noticed by the others.
         group = ProcessGroup(name, rank, size, join_timeout=None)
         os.environ[_LOADING] = "1"
-        _, fn, args, kwargs = cloudpickle.loads(job)
+        _, fn, args, kwargs, script_classes = cloudpickle.loads(job)
         del os.environ[_LOADING], job
+        # Plain pickle, which torch.save and all_gather_object use, looks for them there.
+        vars(sys.modules["__main__"]).update(script_classes)
         result = cloudpickle.dumps(fn(group, *args, **kwargs))
     except BaseException as error:
         if os.getpid() != me:  # the function forked, and this is its child

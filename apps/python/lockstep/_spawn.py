@@ -42,16 +42,25 @@ class RankTraceback(Exception):
 
 
 class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.script_classes: dict[str, type] = {}
+
     def reducer_override(self, value: object) -> Any:
+        script = sys.modules["__main__"]
+        if isinstance(value, type) and value is getattr(script, value.__qualname__, object):
+            self.script_classes[value.__qualname__] = value
         # cloudpickle drops a function's file name, which tracebacks and mismatches need.
         if isinstance(value, CodeType):
             return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 
-def _pickled(value: object) -> bytes:
+def _pickled(*values: object) -> bytes:
+    """After the values come the main module's classes that were met in them, by name."""
     file = io.BytesIO()
-    _Pickler(file).dump(value)
+    pickler = _Pickler(file)
+    pickler.dump((*values, pickler.script_classes))
     return file.getvalue()
 
 
@@ -122,7 +131,7 @@ def spawn(fn: Callable[..., Result], n: int, /, *args: Any, **kwargs: Any) -> li
             "would start more; put the call under `if __name__ == '__main__':`"
         )
     # A script imports lockstep.torch for its effect alone, so `fn` would not bring it along.
-    job = _pickled((sys.modules.get("lockstep.torch"), fn, args, kwargs))
+    job = _pickled(sys.modules.get("lockstep.torch"), fn, args, kwargs)
     name = f"spawn-{secrets.token_hex(12)}"
     share = max(1, len(os.sched_getaffinity(0)) // n)
     environment = {"OMP_NUM_THREADS": str(share), **os.environ}
