@@ -38,7 +38,12 @@ class courier::trip final : public sentry, public emissary {
     ++players.couriers_at_work();
     const tally lowered_at_end{players.couriers_at_work()};
     if (players.bell().has_rung()) return false;
-    work();
+    try {
+      work();
+    } catch (const error&) {  // an operation's, which `serve` would take for news from elsewhere
+      players.fail_by_exception(self_.calls_.rank_of(call_.opener));
+      throw;
+    }
     return true;
   }
 

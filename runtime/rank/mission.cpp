@@ -44,9 +44,15 @@ bool membership::mission::meet() {
   return count == 1 || delegation(leader_, signature_).meet();
 }
 
+// An operation may throw `error` too, and `heeding` would take that for news from elsewhere.
 bool membership::mission::reach_out(function_ref<void()> work) {
   note_latecomer();
-  return leader_.crew_->base->reach_out(work);
+  try {
+    return leader_.crew_->base->reach_out(work);
+  } catch (const error&) {
+    leader_.players().fail_by_exception(leader_.rank_);
+    throw;
+  }
 }
 
 // The first thing that a call does after a wait tells when that ended.

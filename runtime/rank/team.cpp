@@ -12,6 +12,7 @@
 #include "rank/async_queue.hpp"
 #include "rank/cohort.hpp"
 #include "trace/crossing.hpp"
+#include "transport/process_access.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -97,6 +98,7 @@ void team::run(pool& workers, std::optional<std::size_t> ranks, function_ref<voi
     }
     const std::size_t spare = options.collectives.progress_worker && workers.size() > 1 ? 1 : 0;
     const allotment dealt = allot_ranks(ranks, workers.size() - spare, options.across);
+    const process_access::loan borrowed(options.across);
     try {
       stack_pool::check_size(options.stack_size);
       if (dealt.shares_trace_path) tracing::set_path_apart(dealt.gate->id());

@@ -19,6 +19,18 @@ struct process_access {
   /// So a run can fail, and leave the group usable.
   static std::unique_ptr<transport> open_run(process_group& processes);
 
+  /// While it lasts, the group is a run's and refuses calls of its own. `processes` may be null.
+  class loan {
+   public:
+    explicit loan(process_group* processes) noexcept;
+    ~loan();
+    loan(const loan&) = delete;
+    loan& operator=(const loan&) = delete;
+
+   private:
+    process_group::state* lent_;
+  };
+
   static void submit(process_group& processes, const request& asked) { processes.submit(asked); }
   static const process_group::state& state_of(const process_group& processes) noexcept {
     return *processes.state_;

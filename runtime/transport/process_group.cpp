@@ -52,6 +52,11 @@ struct process_group::state final : detail::vigil {
       const std::lock_guard lock(failure_mutex);
       throw error(failure);
     }
+    if (loans > 0) [[unlikely]] {
+      throw error(
+          "a process group was called during a run across it; make the call on the rank or on "
+          "one of its groups, or split the process group before the run");
+    }
   }
 
   void remember_failure(std::string_view cause) {
@@ -92,6 +97,7 @@ struct process_group::state final : detail::vigil {
   std::size_t count = 0;
   std::size_t root = detail::rank_record::no_root;
 
+  std::atomic<unsigned> loans = 0;
   std::atomic<bool> has_failed = false;
   mutable std::mutex failure_mutex;
   std::string failure;
@@ -177,6 +183,15 @@ std::unique_ptr<detail::transport> detail::process_access::open_run(process_grou
     return own.gate.wire().branch(numbers_below(processes.size()), own.branches++,
                                   transport::fate::own, own);
   });
+}
+
+detail::process_access::loan::loan(process_group* processes) noexcept
+    : lent_(processes != nullptr ? processes->state_.get() : nullptr) {
+  if (lent_ != nullptr) ++lent_->loans;
+}
+
+detail::process_access::loan::~loan() {
+  if (lent_ != nullptr) --lent_->loans;
 }
 
 void detail::submit_untyped(process_group& processes, const request& asked) {

@@ -77,10 +77,12 @@ TEST_CASE("an exception stays itself in its own process, and is named in the oth
 
 TEST_CASE("an operation that throws halfway ends the run everywhere") {
   const bool is_async = GENERATE(false, true);
+  const bool is_like_a_transport = GENERATE(false, true);
   const outcomes endings = endings_of({2, 4, 2}, [&](rank& self) {
     std::vector<int> data(300'000);
     if (self.id() == 3) data[200'000] = 1;
-    const auto picky = [](int left, int right) {
+    const auto picky = [&](int left, int right) {
+      if (right == 1 && is_like_a_transport) throw error("no ones");
       if (right == 1) throw std::domain_error("no ones");
       return left;
     };
@@ -88,7 +90,16 @@ TEST_CASE("an operation that throws halfway ends the run everywhere") {
     self.all_reduce(data, picky);
   });
   CHECK_THAT(endings[0], says("error: rank ") && says("no ones"));
-  CHECK(endings[1] == "own: no ones");
+  CHECK(endings[1] == (is_like_a_transport ? "error: no ones" : "own: no ones"));
+}
+
+TEST_CASE("a rank that calls the process group in place of its own is refused") {
+  const shape layout{GENERATE(1U, 2U), 4, 2};
+  const outcomes endings = endings_of(layout, [&](runtime& rt, process_group& processes) {
+    rt.run(layout.ranks, [&](rank&) { std::ignore = processes.all_reduce(1, sum); },
+           {.across = &processes});
+  });
+  check_all_say(endings, {"error: ", "was called during a run across it"});
 }
 
 TEST_CASE("a rank that returns early is named") {
