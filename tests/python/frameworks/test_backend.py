@@ -161,6 +161,19 @@ def test_a_callback_cannot_wait_for_a_later_call(rank):
     second.wait()
 
 
+def test_a_late_callback_cannot_overtake_a_call(rank):
+    side = dist.new_group()
+    if rank > 0:
+        dist.barrier(side)
+    first, second = dist.barrier(async_op=True), dist.barrier(async_op=True)
+    if rank == 0:
+        first.get_future().then(lambda _: dist.barrier())
+        dist.barrier(side)
+    with pytest.raises(lockstep.Error, match="attached before the group's next call"):
+        second.wait()
+        dist.barrier()
+
+
 def test_a_mismatch_names_both_calls_and_reaches_the_future(rank):
     work = dist.all_reduce(torch.ones(2, dtype=torch.int32 if rank else None), async_op=True)
     for wait in (work.wait, work.get_future().wait):

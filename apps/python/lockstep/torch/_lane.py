@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import collections
+import contextlib
 import os
 import queue
 import threading
@@ -17,6 +18,11 @@ import torch.distributed as dist
 from lockstep._errors import Error
 
 Job = Callable[[], None]
+
+_LATE_CALLBACK = (
+    "a future's callback that makes a call must be attached before the group's next call, or "
+    "timing would decide which of the two comes first"
+)
 
 
 class Work(dist.Work):
@@ -95,6 +101,7 @@ class Lane:
         self._unfinished: collections.deque[Work] = collections.deque()
         self._turn = threading.Lock()  # held while the first of those runs
         self._runner: int | None = None
+        self._callbacks_are_late = False  # those that the running call's future has left
         self._alarms: queue.SimpleQueue[bool] = queue.SimpleQueue()  # one a call; False to end
         self._thread: threading.Thread | None = None
         self._starting = threading.Lock()
@@ -118,10 +125,15 @@ class Lane:
         # goes ahead of the queue, which is also its place if the future was complete beforehand.
         # Once closed, and in the child of a fork, there is no thread and the job raises.
         if self._runner == threading.get_ident() or self._has_no_thread():
+            if self._callbacks_are_late and self._runner == threading.get_ident():
+                self.fail(_LATE_CALLBACK)
+                raise Error(_LATE_CALLBACK)
             work.run()
             return work
         if self._thread is None:
             self._start()
+        with contextlib.suppress(IndexError):
+            self._unfinished[-1].get_future().add_done_callback(self._note_late_callbacks)
         self._unfinished.append(work)
         self._alarms.put(True)
         return work
@@ -171,6 +183,12 @@ class Lane:
         finally:
             self._unfinished.popleft()
             self._runner = None
+            self._callbacks_are_late = False
+
+    def _note_late_callbacks(self, _: object) -> None:
+        """Callbacks run in the order of attaching, so any after this came after the next call."""
+        if self._runner == threading.get_ident():  # or else the future was already complete
+            self._callbacks_are_late = True
 
     def _abandon(self) -> None:
         """A thread that is still in C++ when the interpreter ends would abort the process."""
