@@ -32,7 +32,8 @@ bool reduce_across(const passage& call) {
   if (can_reduce_in_network(call)) return reduce_in_network(call);
   if (can_reduce_at_once(call)) return reduce_at_once(call);
   const bundles layout(call.gate, call.shared.subtrees, call.agreed);
-  return pays_to_slice(call, layout) && can_slice(call, layout) ? reduce_sliced(call, layout) : reduce_whole(call, layout);
+  return pays_to_slice(call, layout) && can_slice(call, layout) ? reduce_sliced(call, layout)
+                                                                : reduce_whole(call, layout);
 }
 
 bool collect_in_one_process(const passage& call) {
