@@ -16,6 +16,7 @@ option(LOCKSTEP_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 option(LOCKSTEP_REQUIRE_ALL "Fail instead of leaving out a part whose dependencies are missing" OFF)
 set(LOCKSTEP_SANITIZE "" CACHE STRING "Sanitizers for everything built, such as address,undefined")
+set(LOCKSTEP_SANITIZE_EXCEPT "" CACHE STRING "Checks of those sanitizers to leave out, such as vptr")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)

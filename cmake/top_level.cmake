@@ -18,6 +18,9 @@ if(LOCKSTEP_SANITIZE)
   add_compile_options(-fsanitize=${LOCKSTEP_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${LOCKSTEP_SANITIZE})
+  if(LOCKSTEP_SANITIZE_EXCEPT)
+    add_compile_options(-fno-sanitize=${LOCKSTEP_SANITIZE_EXCEPT})
+  endif()
 endif()
 
 enable_testing()

@@ -15,17 +15,22 @@ endfunction()
 
 # One Catch2 program, run as one test. Labelled outside-data, it is skipped unless
 # LOCKSTEP_TEST_DATA is set. With PROCESSES, it runs under `mpirun`, and is only for where
-# LOCKSTEP_MPIRUN is set. Give it compile options only with DISABLE_PRECOMPILE_HEADERS.
+# LOCKSTEP_MPIRUN is set. LONG is for one whose own code runs so long that it repays optimising
+# under a sanitizer. Give it compile options only with DISABLE_PRECOMPILE_HEADERS.
 function(lockstep_test name)
-  cmake_parse_arguments(test "" "PROCESSES" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
+  cmake_parse_arguments(test "LONG" "PROCESSES" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE lockstep_test_main ${test_LIBRARIES})
   target_compile_definitions(test_${name} PRIVATE ${test_DEFINITIONS})
   if(LOCKSTEP_SANITIZE)
     target_compile_definitions(test_${name} PRIVATE LOCKSTEP_TEST_SANITIZED)
   endif()
-  lockstep_compile_quickly(test_${name} -O1)
-  target_precompile_headers(test_${name} REUSE_FROM lockstep_test_headers)
+  if(test_LONG AND LOCKSTEP_SANITIZE)
+    target_compile_options(test_${name} PRIVATE -O1)
+  else()
+    lockstep_compile_quickly(test_${name} -O1)
+    target_precompile_headers(test_${name} REUSE_FROM lockstep_test_headers)
+  endif()
   lockstep_warnings(test_${name})
 
   if("outside-data" IN_LIST test_LABELS)
@@ -79,7 +84,7 @@ lockstep_test(topology SOURCES topology/cpu_quota_test.cpp topology/layout_test.
               LIBRARIES lockstep_internals)
 lockstep_test(real_machines SOURCES topology/real_machines_test.cpp
               LIBRARIES lockstep_internals nlohmann_json::nlohmann_json LABELS outside-data)
-lockstep_test(arithmetic SOURCES collective/fixed_order_test.cpp collective/kernels_test.cpp
+lockstep_test(arithmetic LONG SOURCES collective/fixed_order_test.cpp collective/kernels_test.cpp
               collective/scale_test.cpp LIBRARIES lockstep_internals hwy::hwy)
 lockstep_test(workers SOURCES workers/guest_test.cpp workers/pinning_test.cpp LIBRARIES TBB::tbb)
 lockstep_test(superstep SOURCES superstep/graph_test.cpp LIBRARIES lockstep_internals)

@@ -32,3 +32,4 @@ lockstep_embed(lockstep_train ${CMAKE_CURRENT_SOURCE_DIR}/device/training.cl)
 target_compile_options(lockstep_train PRIVATE -ffp-contract=off -fno-fast-math)
 
 add_subdirectory(read)
+lockstep_compile_quickly(lockstep_train)

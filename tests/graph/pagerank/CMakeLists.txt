@@ -1,4 +1,4 @@
-lockstep_test(pagerank SOURCES pagerank_test.cpp partition_test.cpp personalised_test.cpp
+lockstep_test(pagerank LONG SOURCES pagerank_test.cpp partition_test.cpp personalised_test.cpp
               LIBRARIES lockstep::graph)
 target_include_directories(test_pagerank PRIVATE ${PROJECT_SOURCE_DIR}/algorithms/graph)
 
