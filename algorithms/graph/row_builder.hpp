@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/shared_array.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/graph/detail/shared_array.hpp>
 
 namespace lockstep::graph {
 

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include <lockstep/detail/shared_array.hpp>
+#include <lockstep/graph/detail/shared_array.hpp>
 #include <lockstep/graph/vertex.hpp>
 
 namespace lockstep::graph {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include <lockstep/detail/shared_array.hpp>
+#include <lockstep/graph/detail/shared_array.hpp>
 #include <lockstep/graph/load.hpp>
 
 namespace lockstep::graph {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/program_body.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
 
 #include "agenda.hpp"
 #include "block_map.hpp"

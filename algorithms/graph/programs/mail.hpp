@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/program_body.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/range.hpp>
 #include <lockstep/runtime.hpp>

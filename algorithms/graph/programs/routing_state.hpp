@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <lockstep/detail/program_body.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
 
 #include "mail.hpp"
 

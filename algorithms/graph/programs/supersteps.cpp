@@ -5,7 +5,7 @@
 // vertex learns the same ascending list of posters, and letters are sorted into that order too, so
 // nothing is combined in order of arrival and no atomic operation is needed.
 //
-// lockstep/detail/program_body.hpp explains the terms.
+// lockstep/graph/detail/program_body.hpp explains the terms.
 
 #include <algorithm>
 #include <bit>
@@ -15,8 +15,8 @@
 #include <utility>
 #include <vector>
 
-#include <lockstep/detail/program_body.hpp>
 #include <lockstep/error.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
 
 #include "agenda.hpp"
 #include "block_map.hpp"

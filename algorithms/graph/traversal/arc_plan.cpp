@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <lockstep/detail/prefetch_line.hpp>
+#include <lockstep/graph/detail/prefetch_line.hpp>
 
 namespace lockstep::graph::traversing {
 

@@ -7,13 +7,15 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/graph/arc_run.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/graph/detail/arc_run.hpp>
 
 #include "crew.hpp"
 #include "set_forms.hpp"
 
 namespace lockstep::graph::traversing {
+
+using detail::arc_run;
 
 class arc_plan {
  public:

@@ -10,6 +10,7 @@
 
 #include <lockstep/graph/frontier.hpp>
 
+#include "batches.hpp"
 #include "buckets.hpp"
 
 namespace lockstep::graph::traversing {
@@ -38,7 +39,7 @@ class bucket_queue {
     std::size_t offers = 0;
     for (const auto& each : std::span(workers_).first(suppliers)) offers += each.size(first_);
 
-    walk.assemble(front, suppliers, offers, [&](std::size_t worker, std::vector<vertex>& list) {
+    const auto supply = [&](std::size_t worker, std::vector<vertex>& list) {
       std::size_t kept = list.size();
       list.resize(kept + workers_[worker].size(first_));
       // A vertex's offers all differ, so at most one stands.
@@ -50,7 +51,8 @@ class bucket_queue {
         }
       });
       list.resize(kept);
-    });
+    };
+    batches::assemble(walk, front, suppliers, offers, supply);
     return true;
   }
 

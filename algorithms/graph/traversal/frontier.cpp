@@ -11,6 +11,7 @@
 
 #include "../requirements.hpp"
 #include "arc_plan.hpp"
+#include "batches.hpp"
 #include "crew.hpp"
 #include "search.hpp"
 #include "set_forms.hpp"
@@ -75,11 +76,11 @@ struct engine {
     return kept.emplace(std::move(whole));
   }
 
-  /// Makes `set` of the distinct vertices that `kernel(runs, list)` appends for the batches.
+  /// Makes `set` of the distinct vertices that `kernel(runs, list)` appends for the plan's batches.
   template <class Kernel>
-  void collect(vertex_set& set, const arc_plan& batches, const Kernel& kernel) {
+  void collect(vertex_set& set, const arc_plan& work, const Kernel& kernel) {
     drafted.resize(forms.words());
-    batches.deal([&](std::size_t worker, std::span<const arc_run> batch) {
+    work.deal([&](std::size_t worker, std::span<const arc_run> batch) {
       std::vector<vertex>& hits = forms.draft(worker);
       std::size_t kept = hits.size();
       kernel(batch, hits);
@@ -88,7 +89,7 @@ struct engine {
       }
       hits.resize(kept);
     });
-    forms.publish(set, batches.hands());
+    forms.publish(set, work.hands());
     forms.deal(set, [&](std::size_t, std::span<const vertex> block) {
       for (const vertex v : block) {
         // Relaxed: the barrier that ends the job publishes it.
@@ -117,8 +118,6 @@ void traverse(runtime& rt, const csr_graph& graph, detail::function_ref<void(tra
 
 traversal::traversal(traversing::engine& engine) noexcept
     : engine_(engine), discovered_(engine.finder.discovered()) {}
-
-std::size_t traversal::workers() const noexcept { return engine_.workers.size(); }
 
 frontier traversal::start(vertices sources) {
   for (const vertex v : sources) require_vertex(engine_.graph, v, "the source");
@@ -186,28 +185,27 @@ void traversal::advance_batches(
   });
 }
 
-void traversal::for_each_batch(const frontier& front, callback<std::size_t, runs> visit,
-                               heading way) {
-  engine_.perform(front.set_, [&] {
-    engine_.plan.make(engine_.lists(way), engine_.forms.as_lists(front.set_), engine_.forms);
-    engine_.plan.deal(visit);
+void traversing::batches::for_each(traversal& walk, const frontier& front,
+                                   traversal::callback<std::size_t, std::span<const arc_run>> visit,
+                                   heading way) {
+  engine& state = walk.engine_;
+  state.perform(front.set_, [&] {
+    state.plan.make(state.lists(way), state.forms.as_lists(front.set_), state.forms);
+    state.plan.deal(visit);
   });
 }
 
-void traversal::assemble(frontier& front, std::size_t suppliers, std::size_t about,
-                         callback<std::size_t, list&> supply) {
-  if (suppliers > workers()) {
-    throw error("a frontier cannot have " + std::to_string(suppliers) + " suppliers among " +
-                std::to_string(workers()) + " workers");
-  }
-  traversing::set_forms& forms = engine_.forms;
-  engine_.perform({}, [&] {
-    const std::size_t hands =
-        suppliers > 1 ? engine_.workers.hands_for(about * traversing::vertex_cost) : 1;
+void traversing::batches::assemble(traversal& walk, frontier& front, std::size_t suppliers,
+                                   std::size_t about,
+                                   traversal::callback<std::size_t, std::vector<vertex>&> supply) {
+  engine& state = walk.engine_;
+  set_forms& forms = state.forms;
+  state.perform({}, [&] {
+    const std::size_t hands = suppliers > 1 ? state.workers.hands_for(about * vertex_cost) : 1;
     if (hands == 1) {
       for (const std::size_t worker : range(0, suppliers)) supply(worker, forms.draft(0));
     } else {
-      engine_.workers.share([&](std::size_t worker) {
+      state.workers.share([&](std::size_t worker) {
         if (worker < suppliers) supply(worker, forms.draft(worker));
       });
     }

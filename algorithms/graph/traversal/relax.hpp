@@ -13,8 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <lockstep/graph/arc_run.hpp>
-
+#include "batches.hpp"
 #include "buckets.hpp"
 
 namespace lockstep::graph::traversing {

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/vertex_set.hpp>
+#include <lockstep/graph/detail/vertex_set.hpp>
 
 #include "crew.hpp"
 

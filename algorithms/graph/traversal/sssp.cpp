@@ -18,6 +18,7 @@
 #include <lockstep/graph/sssp.hpp>
 
 #include "../requirements.hpp"
+#include "batches.hpp"
 #include "bucket_queue.hpp"
 #include "choose_delta.hpp"
 #include "relax.hpp"
@@ -44,7 +45,7 @@ numa_array<Distance> delta_stepping(runtime& rt, const csr_graph& graph, const W
     distances[source] = 0;
     waiting.of(0).add({source, 0});
     for (frontier front; waiting.take_first(walk, front);) {
-      walk.for_each_batch(front, [&](std::size_t worker, std::span<const arc_run> batch) {
+      batches::for_each(walk, front, [&](std::size_t worker, std::span<const arc_run> batch) {
         relax(batch, graph.out().targets().data(), weights, distances.data(), waiting.of(worker));
       });
     }

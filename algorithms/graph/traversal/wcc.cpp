@@ -15,6 +15,7 @@
 #include <lockstep/graph/frontier.hpp>
 #include <lockstep/graph/wcc.hpp>
 
+#include "batches.hpp"
 #include "forest.hpp"
 #include "sample.hpp"
 
@@ -94,8 +95,8 @@ void join_arcs(traversal& walk, const frontier& front, const adjacency& lists, h
     vertex root = run.owner;
     for (const std::size_t arc : run.arcs()) root = trees.join(root, ends[arc]);
   };
-  walk.for_each_batch(
-      front,
+  batches::for_each(
+      walk, front,
       [&](std::size_t, std::span<const arc_run> batch) { visit_runs(batch, prefetch, join_run); },
       way);
 }

@@ -7,15 +7,16 @@
 #include <vector>
 
 #include <lockstep/detail/function_ref.hpp>
-#include <lockstep/detail/vertex_set.hpp>
-#include <lockstep/graph/arc_run.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/graph/detail/arc_run.hpp>
+#include <lockstep/graph/detail/vertex_set.hpp>
 #include <lockstep/runtime.hpp>
 
 namespace lockstep::graph {
 namespace traversing {
+struct batches;
 struct engine;
-}
+}  // namespace traversing
 
 class traversal;
 
@@ -34,6 +35,7 @@ class frontier {
 
  private:
   friend traversal;
+  friend traversing::batches;
   detail::vertex_set set_;
 };
 
@@ -109,29 +111,14 @@ class traversal {
   void advance(frontier& front, const Update& update, const Wanted& wanted = {},
                heading way = heading::forward);
 
-  // The rest is for kernels that keep state of their own for each worker.
-
-  std::size_t workers() const noexcept;
-
-  /// Calls `visit(worker, runs)` for batches of about equal work that cover the frontier's arcs,
-  /// which are in `graph.out()` or, backward, in `graph.in()`. A worker's calls never overlap.
-  void for_each_batch(const frontier& front,
-                      detail::function_ref<void(std::size_t, std::span<const arc_run>)> visit,
-                      heading way = heading::forward);
-
-  /// Replaces the frontier with what `supply(worker, list)` appends to a list, for each worker
-  /// below `suppliers`. The vertices must exist and differ. `about` guesses how many there are: if
-  /// few, this thread makes all the calls.
-  void assemble(frontier& front, std::size_t suppliers, std::size_t about,
-                detail::function_ref<void(std::size_t, std::vector<vertex>&)> supply);
-
  private:
   using vertices = std::span<const vertex>;
-  using runs = std::span<const arc_run>;
+  using runs = std::span<const detail::arc_run>;
   using list = std::vector<vertex>;
   template <class... Args>
   using callback = detail::function_ref<void(Args...)>;
 
+  friend traversing::batches;
   friend void traverse(runtime&, const csr_graph&, callback<traversal&>);
   explicit traversal(traversing::engine& engine) noexcept;
 
@@ -169,8 +156,8 @@ void traversal::advance(frontier& front, const Update& update, const Wanted& wan
   };
   const auto push = [&](const adjacency& lists, runs batch, list& hits) {
     const vertex* const ends = lists.targets().data();
-    const auto prefetch = [&](const arc_run& run) { run.prefetch(ends); };
-    visit_runs(batch, prefetch, [&](arc_run run) {
+    const auto prefetch = [&](const detail::arc_run& run) { run.prefetch(ends); };
+    detail::visit_runs(batch, prefetch, [&](detail::arc_run run) {
       for (const std::size_t arc : run.arcs()) {
         const vertex to = ends[arc];
         if (wanted(to) && follow(run.owner, to, lists, arc)) hits.push_back(to);
@@ -179,7 +166,7 @@ void traversal::advance(frontier& front, const Update& update, const Wanted& wan
   };
   const auto pull = [&](const adjacency& lists, runs batch, const std::uint64_t* from, list& hits) {
     const vertex* const ends = lists.targets().data();
-    for (const arc_run run : batch) {
+    for (const detail::arc_run run : batch) {
       if (!wanted(run.owner)) continue;
       bool hit = false;
       for (const std::size_t arc : run.arcs()) {

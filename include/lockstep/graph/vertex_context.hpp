@@ -6,10 +6,10 @@
 #include <type_traits>
 #include <vector>
 
-#include <lockstep/detail/program_body.hpp>
-#include <lockstep/detail/program_inbox.hpp>
 #include <lockstep/graph/arc_range.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
+#include <lockstep/graph/detail/program_inbox.hpp>
 
 namespace lockstep::detail::pregel {
 template <class Context, class Compute>

@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <lockstep/detail/typed_program.hpp>
 #include <lockstep/graph/csr_graph.hpp>
 #include <lockstep/graph/delivery.hpp>
+#include <lockstep/graph/detail/typed_program.hpp>
 #include <lockstep/graph/vertex_context.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/operations.hpp>

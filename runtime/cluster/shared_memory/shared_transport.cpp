@@ -6,10 +6,9 @@
 #include <numeric>
 #include <utility>
 
-#include <lockstep/detail/prefetch_line.hpp>
-
 #include "collective/kernels.hpp"
 #include "collective/terms.hpp"
+#include "topology/prefetch.hpp"
 
 namespace lockstep::detail::shm {
 namespace {
@@ -37,7 +36,7 @@ transport::traits traits_of(std::size_t id, std::size_t size) {
 void prefetch_start(const std::byte* message, std::size_t bytes) noexcept {
   constexpr std::size_t lead = 1024;
   constexpr std::size_t line = 64;
-  for (std::size_t at = 0; at < std::min(bytes, lead); at += line) prefetch_line(message + at);
+  for (std::size_t at = 0; at < std::min(bytes, lead); at += line) prefetch_to_read(message + at);
 }
 
 }  // namespace

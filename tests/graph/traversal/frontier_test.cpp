@@ -10,6 +10,7 @@
 
 #include "../samples.hpp"
 #include "support/catch.hpp"
+#include "traversal/batches.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 using graph::frontier;
 using graph::heading;
 using graph::traversal;
+using graph::traversing::batches;
 using tally = std::vector<unsigned>;
 
 void count_up(unsigned& count, unsigned by = 1) { std::atomic_ref(count) += by; }
@@ -123,9 +125,9 @@ TEST_CASE("a hub's arcs are shared, and a small frontier's stay on the calling t
     // Each worker's first batch waits for the others', so this ends only if all get one.
     std::latch all_have_some(3);
     tally arcs(3);
-    walk.for_each_batch(walk.start(0), [&](std::size_t worker, auto batch) {
+    batches::for_each(walk, walk.start(0), [&](std::size_t worker, auto batch) {
       if (arcs[worker] == 0) all_have_some.arrive_and_wait();
-      for (const graph::arc_run& run : batch) arcs[worker] += run.count;
+      for (const auto& run : batch) arcs[worker] += run.count;
     });
     CHECK(arcs[0] + arcs[1] + arcs[2] == 99'999);
 
@@ -176,7 +178,7 @@ TEST_CASE("a helper's exception reaches the body") {
     const auto supply = [](std::size_t worker, std::vector<graph::vertex>&) {
       if (worker == 1) throw std::domain_error("tripped");
     };
-    CHECK_THROWS_AS(walk.assemble(front, 2, 1'000'000, supply), std::domain_error);
+    CHECK_THROWS_AS(batches::assemble(walk, front, 2, 1'000'000, supply), std::domain_error);
   });
 }
 
@@ -188,7 +190,8 @@ TEST_CASE("a stop scope ends a traversal between its operations, never within on
   bool has_assembled = false;
   const auto body = [&](traversal& walk) {
     frontier front;
-    walk.assemble(front, 2, 1'000'000, [&](std::size_t, auto&) { source.request_stop(); });
+    batches::assemble(walk, front, 2, 1'000'000,
+                      [&](std::size_t, auto&) { source.request_stop(); });
     has_assembled = true;
     walk.for_each_block([](range) { FAIL("it went on"); });
   };
@@ -207,7 +210,6 @@ TEST_CASE("misuse of a traversal is an error") {
     CHECK_THROWS_WITH(walk.start(4), says("vertex 4"));
     CHECK_THROWS_WITH(walk.discover(foreign, [](graph::vertex) {}), says("of 9 vertices"));
     CHECK_THROWS_WITH(walk.for_each_block([&](range) { walk.start(0); }), says("callback"));
-    CHECK_THROWS_WITH(walk.assemble(foreign, 3, 0, [](std::size_t, auto&) {}), says("3 suppliers"));
     CHECK_THROWS_AS(graph::traverse(rt, graph, [](traversal&) {}), error);
   });
 }

@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <span>
 
-#include <lockstep/detail/prefetch_line.hpp>
+#include <lockstep/graph/detail/prefetch_line.hpp>
 #include <lockstep/graph/vertex.hpp>
 #include <lockstep/range.hpp>
 
-namespace lockstep::graph {
+namespace lockstep::detail {
 
 /// Consecutive arcs in the list of one vertex, and at least one. A hub's list is many runs.
 struct arc_run {
@@ -17,7 +17,7 @@ struct arc_run {
 
   std::uint64_t first;
   std::uint32_t count;
-  vertex owner;
+  graph::vertex owner;
 
   /// Indexes into an adjacency's targets and weights.
   range arcs() const noexcept { return {first, first + count}; }
@@ -28,11 +28,11 @@ struct arc_run {
   void prefetch(const T* items) const noexcept {
     constexpr std::uint32_t per_line = 64 / sizeof(T);
     const std::uint32_t last = std::min(count - 1, 3 * per_line);
-    detail::prefetch_line(items + first);
-    detail::prefetch_line(items + first + last);
+    prefetch_line(items + first);
+    prefetch_line(items + first + last);
     if (last <= per_line) return;
-    detail::prefetch_line(items + first + per_line);
-    detail::prefetch_line(items + first + last - per_line);
+    prefetch_line(items + first + per_line);
+    prefetch_line(items + first + last - per_line);
   }
 };
 
@@ -50,4 +50,4 @@ template <class Prefetch, class Visit>
   }
 }
 
-}  // namespace lockstep::graph
+}  // namespace lockstep::detail

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include <lockstep/detail/program_body.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
 #include <lockstep/range.hpp>
 
 namespace lockstep::detail::pregel {

@@ -7,9 +7,9 @@
 #include <span>
 #include <type_traits>
 
-#include <lockstep/detail/program_body.hpp>
-#include <lockstep/detail/program_pull.hpp>
 #include <lockstep/graph/csr_graph.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
+#include <lockstep/graph/detail/program_pull.hpp>
 
 namespace lockstep::detail::pregel {
 

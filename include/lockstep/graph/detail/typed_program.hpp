@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <lockstep/detail/program_body.hpp>
-#include <lockstep/detail/program_inbox.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/graph/detail/program_body.hpp>
+#include <lockstep/graph/detail/program_inbox.hpp>
 #include <lockstep/graph/vertex_context.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/runtime.hpp>
