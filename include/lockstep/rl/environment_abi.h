@@ -1,7 +1,7 @@
 /* The interface between Lockstep and an environment in a shared object, in C99.
  *
  * The shared object exports `lockstep_rl_entry`, and links nothing of Lockstep's. The rules for
- * entities are those of <lockstep/rl/scene.hpp>, and docs/environments.md has an example.
+ * entities are those of <lockstep/rl/scene.hpp>, and docs/rl-environments.md has an example.
  *
  * Errors. A function returns null, or else a message that lasts until that thread's next call.
  * Nothing may throw or exit.

@@ -1,4 +1,4 @@
-// Makes an environment of a plain class with `reset` and `step`. See docs/environments.md.
+// Makes an environment of a plain class with `reset` and `step`. See docs/rl-environments.md.
 #pragma once
 
 #include <concepts>
