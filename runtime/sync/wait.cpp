@@ -25,13 +25,18 @@ constexpr clock::duration longest_abstinence = 250ms;
 // that the scheduler has put on one core.
 constexpr std::uint32_t most_doublings = 6;
 
+// A thread that may not yield spins for this part of the yield's time more, to outlast a wake-up.
+// Otherwise each of two threads would be asleep again by the time that the other had woken.
+constexpr int yields_per_extra_spin = 4;
+
 bool spin(function_ref<bool()> ready) {
   thread_state& self = this_thread;
   if (self.spins_to_skip > 0) {
     --self.spins_to_skip;
     return false;
   }
-  if (spin_for(ready, tuned().spin)) {
+  if (spin_for(ready, tuned().spin) || (clock::now() < self.no_yields_before &&
+                                        spin_for(ready, tuned().yield / yields_per_extra_spin))) {
     self.failed_spins = 0;
     return true;
   }

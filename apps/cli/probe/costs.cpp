@@ -33,7 +33,7 @@ double time_batch(int calls, const Call& call) {
          calls;
 }
 
-/// A thread that has lost its core twice sleeps at once for up to a quarter of a second, which
+/// A thread that has lost its core twice does not yield for up to a quarter of a second, which
 /// would spoil every measurement until then.
 void forget_past_waits() {
   detail::this_thread.no_yields_before = {};
