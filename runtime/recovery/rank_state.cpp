@@ -73,7 +73,9 @@ std::uint64_t rank_state::start(site at) {
   detail::copy_list own;
   if (is_kept && shared_.takes_snapshots()) {
     if (step_ == 0) reserve(items, shared_.latest().ranks[id], own);
-    if (shared_.options.retries > 0) reserve(items, shared_.next().ranks[id], own);
+    // Only once: after a rollback, the writer may still be reading the snapshot that was given up.
+    detail::snapshot::part& next = shared_.next().ranks[id];
+    if (shared_.options.retries > 0 && next.empty()) reserve(items, next, own);
   }
   own.run_all();
   own.clear();
