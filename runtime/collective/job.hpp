@@ -58,6 +58,9 @@ class job {
   /// receive, and the others' inputs can be read only after `read_from`.
   job(const terms& agreed, std::span<const desk> local, workspace& room, std::size_t first,
       std::size_t total) noexcept;
+
+  /// Fences its streamed stores. So a job that writes other workers' buffers must end inside
+  /// `reach_out`, before anyone is told that the writes are over.
   ~job();
   job(const job&) = delete;
   job& operator=(const job&) = delete;

@@ -58,9 +58,8 @@ bool reduce_in_network(const passage& call) {
       return false;
     }
     if (call.is_first()) trade(wide, wide, window.size());
-    if (!self.meet() || !self.reach_out([&] { reduction(work).deliver_wide(own, some, local); })) {
-      return false;
-    }
+    const auto deliver = [&] { reduction(call.work()).deliver_wide(own, some, local); };
+    if (!self.meet() || !self.reach_out(deliver)) return false;
   }
   return self.meet();
 }

@@ -112,7 +112,6 @@ bool reduce_one_by_one(const passage& call, const bundles& layout) {
   ferry& boat = call.shared.boat;
 
   for (const std::size_t item : range(0, call.agreed.items)) {
-    job work = call.work();
     const range window(item, item + 1);
     boat.clear();
     boat.send(transport::everyone, own, layout.width_of(call.gate.id()));
@@ -120,11 +119,15 @@ bool reduce_one_by_one(const passage& call, const bundles& layout) {
       others[other] = room + stride * other;
       boat.expect(other, transport::everyone, room + stride * other, layout.width_of(other));
     });
+    const auto pack = [&] {
+      job work = call.work();
+      layout.pack(work, window, window, own);
+    };
     const auto combine = [&] {
+      job work = call.work();
       layout.combine(work, window, work.wanted(window, work.local_ranks()), others, nullptr);
     };
-    if (!call.self.reach_out([&] { layout.pack(work, window, window, own); }) ||
-        !boat.sail(call.self, {.longest_to_all = layout.widest()}) ||
+    if (!call.self.reach_out(pack) || !boat.sail(call.self, {.longest_to_all = layout.widest()}) ||
         !call.self.reach_out(combine)) {
       return false;
     }
