@@ -167,11 +167,10 @@ std::string roll_call::testify(function_ref<void(std::vector<standing>&)> pool_w
 }
 
 std::uint64_t roll_call::progress() const noexcept {
-  constexpr auto relaxed = std::memory_order_relaxed;
-  std::uint64_t total = host_.beats() + total_of(live_ledgers()) + others_.switches.load(relaxed);
+  std::uint64_t total = host_.beats() + total_of(live_ledgers()) + others_.switches;
   for (const fate& each : fates_) total += each.has_ended ? 1U : 0U;
   for (const fiber_activity& each : workers_) {
-    total += each.switches.load(relaxed) - each.naps.load(relaxed);
+    total += each.switches - each.naps;
   }
   return total;
 }
@@ -183,7 +182,7 @@ std::string roll_call::blame_workers(const std::vector<bool>& is_behind,
   std::string culprits;
   for (std::size_t worker = 0; worker < workers_.size(); ++worker) {
     const range ranks = ranks_on(worker);
-    const std::size_t running = workers_[worker].label.load(std::memory_order_relaxed);
+    const std::size_t running = workers_[worker].label;
     const bool is_rank = running < total();
     if (running == fiber_activity::idle ||
         (is_rank && (ranks.size() == 1 || is_at_gateway[running - own_.start()]))) {

@@ -51,6 +51,7 @@ class loop_shares {
     tracing::tag traced;                    // likewise
     std::atomic<std::uint64_t> finished = 0;
     // A loop's body usually starts by reading the result of the loop before, so this is prefetched.
+    // Relaxed: it is never followed.
     std::atomic<const void*> last_result = nullptr;
   };
   struct alignas(line_pair) tally {

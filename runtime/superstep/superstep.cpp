@@ -70,7 +70,7 @@ struct superstep::state final : detail::watchdog::subject {
     return about;
   }
 
-  // The flag and the count are relaxed because only the watchdog reads them.
+  // The flag is relaxed because only the watchdog reads it.
   void run_node(std::size_t index, first_failure& failure, const tag& work) noexcept {
     if (failure.has_happened()) return;
     auto& node = graph[index];
@@ -88,7 +88,7 @@ struct superstep::state final : detail::watchdog::subject {
     }
     node.is_running.store(false, std::memory_order_relaxed);
     scheduler->workers().beat();
-    if (!node.device.empty()) device_nodes_done.fetch_add(1, std::memory_order_relaxed);
+    if (!node.device.empty()) ++device_nodes_done;
   }
 
   void run_as_flow(stage& overlapping, first_failure& failure,

@@ -50,7 +50,7 @@ void indexed_barrier::finish(const arrival_token& token, detail::deadline until)
   const auto timed = core_.trace_crossing(token.index_);
   core_.wait(token.phase_, until);
   timed.end(detail::tracing::record::deed::wait, detail::gate::phases_before(token.phase_));
-  // The holder may have arrived again since it got this token.
+  // The holder may have arrived again since it got this token. Relaxed: it wrote the memo itself.
   const std::uint32_t arrivals = visit.place().memo.load(std::memory_order_relaxed) & ~unconfirmed;
   if (arrivals == detail::gate::phases_before(detail::gate::next(token.phase_))) {
     confirm(visit.place());

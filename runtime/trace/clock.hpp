@@ -13,7 +13,7 @@ void choose_clock();
 
 inline ticks now() noexcept {
 #ifdef __x86_64__
-  if (counts_cycles.load(std::memory_order_relaxed)) [[likely]] {
+  if (counts_cycles) [[likely]] {
     return static_cast<ticks>(__builtin_ia32_rdtsc());
   }
 #endif

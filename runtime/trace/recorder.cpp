@@ -62,9 +62,7 @@ std::uint32_t number_for(std::string_view name, bool may_share) noexcept {
   known_name spare;
   known_name& known =
       own != nullptr ? own->names[std::hash<std::string_view>()(name) % own->names.size()] : spare;
-  if (known.serial == recording.serial.load(std::memory_order_relaxed) && known.text == name) {
-    return known.number;
-  }
+  if (known.serial == recording.serial && known.text == name) return known.number;
   recorder_state& state = recorder_state::get();
   const std::lock_guard lock(state.mutex);
   std::uint32_t number = none;

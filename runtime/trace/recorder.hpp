@@ -43,6 +43,7 @@ class source {
 
   /// Its number in the trace under way, or zero if there is none. It describes itself once in each.
   std::uint32_t id(function_ref<description()> describe) noexcept {
+    // Relaxed: the id comes by way of `known_` or the mutex.
     const std::uint64_t serial = recording.serial.load(std::memory_order_relaxed);
     if (serial == 0) return 0;
     const std::uint64_t known = known_;

@@ -10,6 +10,7 @@
 namespace lockstep::detail::tracing {
 
 /// One thread's latest records, in a ring. Whoever holds the recorder's mutex may empty it.
+/// Each index has one writer at a time, which reads it relaxed.
 class thread_log {
  public:
   /// Enough records to hide the cache misses of reading them on another core, and few enough that
@@ -44,14 +45,14 @@ class thread_log {
   template <class Take>
   void drain(const Take& take) {
     const std::uint32_t first = read_.load(std::memory_order_relaxed);
-    const std::uint32_t end = written_.load(std::memory_order_acquire);
+    const std::uint32_t end = written_.load(std::memory_order_acquire);  // pairs with `add`
     if (first == end) return;
     for (std::uint32_t at = first; at != end; ++at) {
       __builtin_prefetch(&ring_[at % capacity]);
       __builtin_prefetch(&ring_[at % capacity].received);
     }
     for (std::uint32_t at = first; at != end; ++at) take(ring_[at % capacity]);
-    read_.store(end, std::memory_order_release);
+    read_.store(end, std::memory_order_release);  // pairs with `holds`
   }
 
  private:

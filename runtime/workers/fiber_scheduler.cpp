@@ -158,7 +158,7 @@ void fiber_scheduler::nap(clock::duration length) noexcept {
   const auto has_rung = [this] { return alarm_.has_rung(); };
   waiting_.push_back({current_, has_rung, &alarm_.asleep(), clock::now() + length, false});
   block();
-  activity_.naps.fetch_add(1, std::memory_order_relaxed);
+  ++activity_.naps;
 }
 
 }  // namespace lockstep::detail

@@ -131,7 +131,8 @@ void pool::announce(order what) noexcept {
 }
 
 void pool::offer() noexcept {
-  // A helper that is parking now is either found below, or sees the work when it looks again.
+  // The errand's work may have come by a release store, which the reads below could overtake. With
+  // the fence, a helper that is parking now is either found, or sees the work when it looks again.
   std::atomic_thread_fence(std::memory_order_seq_cst);
   recall_wanted(0);
 }
@@ -204,7 +205,7 @@ void pool::beat() noexcept {
 
 std::uint64_t pool::beats() const noexcept {
   std::uint64_t total = 0;
-  for (const desk& each : desks_) total += each.beats.load(std::memory_order_relaxed);
+  for (const desk& each : desks_) total += each.beats;
   return total;
 }
 

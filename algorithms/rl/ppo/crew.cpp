@@ -128,7 +128,7 @@ void crew::live(seat& own, dynamic_barrier::member& member) {
     } catch (...) {
       own.failure = "an exception of unknown type";
     }
-    if (own.result == nullptr) short_of_quorum_.fetch_sub(1, std::memory_order_relaxed);
+    if (own.result == nullptr) --short_of_quorum_;
     life.rest();
     member.arrive_and_wait();
   }
@@ -160,7 +160,7 @@ void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
   steady::time_point turn_ends = steady::now() + time_slice;
   work.begin();
   for (std::size_t step = 0; step < own.orders.steps; ++step) {
-    if (has_quorum_ && short_of_quorum_.load(std::memory_order_relaxed) <= 0) break;
+    if (has_quorum_ && short_of_quorum_ <= 0) break;
     work.step();
     if (shares_worker && steady::now() >= turn_ends) {
       life.rest();
@@ -172,7 +172,7 @@ void crew::roll_out(collector& work, seat& own, dynamic_barrier::member& member,
     }
     life.beat();
   }
-  short_of_quorum_.fetch_sub(1, std::memory_order_relaxed);
+  --short_of_quorum_;
   const experience& brought = work.finish();
   if (place_.processes > 1) {
     own.packed.clear();

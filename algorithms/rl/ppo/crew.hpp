@@ -114,7 +114,7 @@ class crew {
   std::vector<std::size_t> fibers_of_host_;
   std::vector<const experience*> results_;
 
-  /// How many more must finish before the rest stop. Relaxed, as only the log depends on it.
+  /// How many more must finish before the rest stop.
   alignas(line_pair) std::atomic<std::ptrdiff_t> short_of_quorum_ = 0;
   std::ptrdiff_t quorum_ = 0;
   bool has_quorum_ = false;

@@ -21,11 +21,10 @@ void crew::watch_quorum(dynamic_barrier::member& host, peers& others) {
   std::int64_t last_beats = 0;
   for (std::ptrdiff_t elsewhere = 0;;) {
     (void)host.wait_for(pause);
-    const std::ptrdiff_t here =
-        quorum_ - elsewhere - short_of_quorum_.load(std::memory_order_relaxed);
+    const std::ptrdiff_t here = quorum_ - elsewhere - short_of_quorum_;
     const auto [finished, beats] = others.speakers().all_reduce(
         std::array<std::int64_t, 2>{here, static_cast<std::int64_t>(pulses_.progress())}, sum);
-    short_of_quorum_.fetch_sub(finished - here - elsewhere, std::memory_order_relaxed);
+    short_of_quorum_ -= finished - here - elsewhere;
     if (finished >= quorum_) return;
     elsewhere = finished - here;
     pause = std::exchange(last_beats, beats) == beats ? 2 * pause : least_pause;

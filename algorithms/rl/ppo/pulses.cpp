@@ -24,7 +24,7 @@ stall_probe pulses::probe(const std::string& environment) const {
 std::uint64_t pulses::progress() const {
   const std::lock_guard lock(mutex_);
   std::uint64_t total = 0;
-  for (const pulse* each : living_) total += each->state_.load(std::memory_order_relaxed);
+  for (const pulse* each : living_) total += each->state_;
   return total;
 }
 
@@ -33,7 +33,7 @@ void pulses::explain(stall& found, const std::string& environment) const {
   const std::lock_guard lock(mutex_);
   std::vector<std::size_t> stuck;
   for (const pulse* each : living_) {
-    if (each->state_.load(std::memory_order_relaxed) % 2 == 1) stuck.push_back(each->agent_);
+    if (each->state_ % 2 == 1) stuck.push_back(each->agent_);
   }
   if (stuck.empty()) return;
 

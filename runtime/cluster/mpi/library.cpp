@@ -81,7 +81,7 @@ void finalize_at_exit(int status, void* /*extra*/) {
   MPI_Finalized(&is_finalized);
   if (is_finalized != 0) return;
   const bool may_wait = status == 0;
-  if (!may_wait && !the_library().abandoned.empty()) return;
+  if (const auto turn = take_turn(); !may_wait && !the_library().abandoned.empty()) return;
   if (clear_tenants(may_wait ? clock::duration::max() : patience_after_failure)) MPI_Finalize();
 }
 
