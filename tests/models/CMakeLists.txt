@@ -1,3 +1,14 @@
+add_test(NAME weak_orders_are_argued
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_argued.sh ${PROJECT_SOURCE_DIR})
+
+# Never required, because Debian 12 and 13 do not package it.
+find_program(LOCKSTEP_HERD herd7)
+if(LOCKSTEP_HERD)
+  file(GLOB litmus_tests CONFIGURE_DEPENDS orders/*.litmus)
+  add_test(NAME model_orders COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_orders.sh ${litmus_tests})
+  set_tests_properties(model_orders PROPERTIES TIMEOUT 300)
+endif()
+
 find_program(LOCKSTEP_SPIN spin)
 if(NOT LOCKSTEP_SPIN)
   if(LOCKSTEP_REQUIRE_ALL)
