@@ -37,6 +37,7 @@ if(SKBUILD)
 endif()
 
 add_subdirectory(runtime)
+add_subdirectory(support)
 
 set(MPI_CXX_SKIP_MPICXX ON)  # only the C interface is used
 lockstep_part(runtime/cluster/mpi IF LOCKSTEP_BUILD_MPI PACKAGES MPI)

@@ -29,6 +29,7 @@ function(lockstep_library target name)
     POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION}
     INSTALL_RPATH "$ORIGIN")
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/support)
   lockstep_warnings(${target})
   # Not all of -Wshadow, since in a unity build one file's locals would shadow another's constants.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)

@@ -22,24 +22,20 @@ if(LOCKSTEP_SANITIZE STREQUAL "thread")
   set_property(SOURCE collective/kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -O1)
 endif()
 
-set_source_files_properties(cluster/shared_memory/joining.cpp PROPERTIES
+set_source_files_properties(version.cpp PROPERTIES
                             COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 include(device/core.cmake)
 
 lockstep_library(lockstep lockstep
-  files/draft_file.cpp
   topology/affinity.cpp
   topology/combining_tree.cpp
   topology/cpu_claims.cpp
-  topology/cpu_quota.cpp
   topology/layout.cpp
   topology/pages.cpp
   topology/pci.cpp
   topology/placement.cpp
   topology/topology.cpp
-  tuning/active_tuning.cpp
-  tuning/tuning_file.cpp
   trace/account.cpp
   trace/clock.cpp
   trace/destination.cpp
@@ -57,6 +53,7 @@ lockstep_library(lockstep lockstep
   sync/anonymous_barrier.cpp
   sync/arrival_tree.cpp
   sync/barrier_core.cpp
+  sync/broken_barrier.cpp
   sync/dynamic_arrival.cpp
   sync/dynamic_barrier.cpp
   sync/dynamic_failure.cpp
@@ -95,6 +92,7 @@ lockstep_library(lockstep lockstep
   transport/ferry.cpp
   transport/gateway.cpp
   transport/movement.cpp
+  transport/named_collective.cpp
   transport/own_all_reduce.cpp
   transport/process_group.cpp
   transport/sliced_reduction.cpp
@@ -160,7 +158,8 @@ lockstep_library(lockstep lockstep
   cluster/shared_memory/shared_transport.cpp
   cluster/shared_memory/tenant.cpp
   workers/stop_scope.cpp
-  runtime.cpp)
+  runtime.cpp
+  version.cpp)
 
 target_compile_features(lockstep PUBLIC cxx_std_20)
 lockstep_compile_quickly(lockstep)

@@ -57,7 +57,7 @@ void runtime::run_loop(std::size_t extent, const chunking& chunks, detail::loop_
   failure.rethrow();
 }
 
-void runtime::run_ranks(std::optional<std::size_t> ranks, detail::function_ref<void(rank&)> body,
+void runtime::run_ranks(std::optional<std::size_t> ranks, function_ref<void(rank&)> body,
                         const run_options& options) {
   detail::team::run(scheduler_->workers(), ranks, body, options);
 }

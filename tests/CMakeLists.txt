@@ -48,7 +48,8 @@ endfunction()
 
 # The runtime's tests may look at its private headers.
 add_library(lockstep_internals INTERFACE)
-target_include_directories(lockstep_internals INTERFACE ${PROJECT_SOURCE_DIR}/runtime)
+target_include_directories(lockstep_internals INTERFACE ${PROJECT_SOURCE_DIR}/runtime
+                           ${PROJECT_SOURCE_DIR}/support)
 target_link_libraries(lockstep_internals INTERFACE hwloc::hwloc)
 
 lockstep_test(sync SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
@@ -80,7 +81,7 @@ if(LOCKSTEP_SANITIZE STREQUAL "thread")
   return()
 endif()
 
-lockstep_test(topology SOURCES topology/cpu_quota_test.cpp topology/layout_test.cpp
+lockstep_test(topology SOURCES topology/limits_test.cpp topology/layout_test.cpp
               LIBRARIES lockstep_internals)
 lockstep_test(real_machines SOURCES topology/real_machines_test.cpp
               LIBRARIES lockstep_internals nlohmann_json::nlohmann_json LABELS outside-data)

@@ -5,6 +5,7 @@
 #include <lockstep/graph/vertex.hpp>
 
 #include "input/memory.hpp"
+#include "os/limits.hpp"
 
 namespace lockstep::graph {
 namespace {
@@ -28,8 +29,8 @@ std::optional<std::string> why_too_large(std::uint64_t vertices, std::uint64_t e
       static_cast<double>(vertices) * bytes_per_vertex +
       static_cast<double>(edges) * (weighted ? bytes_per_weighted_edge : bytes_per_edge) +
       2 * static_cast<double>(name_bytes);
-  const double usable =
-      std::min(input::usable_bytes(), static_cast<double>(allowed_bytes.value_or(UINT64_MAX)));
+  const auto usable =
+      static_cast<double>(std::min(support::usable_memory(), allowed_bytes.value_or(UINT64_MAX)));
   if (needed <= usable) return std::nullopt;
   return (vertices > 0 ? std::to_string(vertices) + " vertices and " : "") + std::to_string(edges) +
          " edges need about " + input::gibibytes(needed) + " of memory, but there is only " +

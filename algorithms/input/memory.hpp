@@ -4,9 +4,6 @@
 
 namespace lockstep::input {
 
-/// The machine's memory, or its control group's limit if that is less.
-double usable_bytes();
-
 /// For a message: "1.5 GiB".
 std::string gibibytes(double bytes);
 

@@ -27,7 +27,7 @@ constexpr std::size_t least_wide_outputs = 8;
 
 }  // namespace
 
-struct alignas(detail::line_pair) mlp_pass::state {
+struct alignas(line_pair) mlp_pass::state {
   struct stage : detail::layer {
     bool first = false;
     bool last = false;
@@ -191,7 +191,7 @@ std::span<const float> mlp_pass::forward(std::span<const float> inputs) {
 }
 
 void mlp_pass::backward(std::span<const float> output_gradients, std::span<float> gradient,
-                        lockstep::detail::function_ref<void(range)> finished) {
+                        function_ref<void(range)> finished) {
   state& self = *state_;
   if (!self.forwarded_rows)
     throw error("mlp_pass::backward needs a `forward` since the last `use`");

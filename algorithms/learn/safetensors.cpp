@@ -8,9 +8,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include <lockstep/detail/draft_file.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/learn/safetensors.hpp>
+
+#include "os/draft_file.hpp"
 
 namespace lockstep::learn {
 namespace {
@@ -53,7 +54,7 @@ void replace_file(const std::filesystem::path& file,
   try {
     // Renaming would put a file in the place of a device or a pipe.
     if (exists(file) && !is_regular_file(file)) throw error(failure + "it is not a file");
-    lockstep::detail::draft_file draft(file);
+    support::draft_file draft(file);
     for (const auto piece : pieces) draft.append(piece);
     draft.commit();
   } catch (const std::system_error& cause) {

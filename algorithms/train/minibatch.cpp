@@ -48,7 +48,7 @@ differentiator::differentiator(const learn::mlp_shape& shape, std::size_t most_r
       gradient_(shape.parameters()) {}
 
 double differentiator::run(std::span<const float> parameters, const minibatch& rows,
-                           lockstep::detail::function_ref<void(range)> finished) {
+                           function_ref<void(range)> finished) {
   pass_.use(parameters);
   const std::span<const float> outputs = pass_.forward(rows.inputs);
   const std::span<float> slopes = std::span(slopes_).first(outputs.size());

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/learn/detail/line_vector.hpp>
 #include <lockstep/learn/mlp.hpp>
 #include <lockstep/range.hpp>
@@ -50,7 +50,7 @@ class differentiator {
 
   /// Returns the sum of the rows' losses. `finished` is as in `mlp_pass::backward`.
   double run(std::span<const float> parameters, const minibatch& rows,
-             lockstep::detail::function_ref<void(range)> finished = {});
+             function_ref<void(range)> finished = {});
 
   std::span<float> gradient() noexcept { return gradient_; }
 

@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
-#include <unistd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <lockstep/error.hpp>
+
+#include "os/limits.hpp"
 
 namespace lockstep::train::detail {
 namespace {
@@ -45,10 +46,9 @@ void require_trainable(const model& net, std::span<const dataset> parts) {
 }
 
 void require_memory(double bytes, std::string_view advice) {
-  const double present =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const auto present = static_cast<double>(support::usable_memory());
   if (bytes <= present) return;
-  refuse_training("training would need ", std::ceil(bytes / 0x1p30), " GiB, but the machine has ",
+  refuse_training("training would need ", std::ceil(bytes / 0x1p30), " GiB, but there are only ",
                   std::floor(present / 0x1p30), "; ", advice);
 }
 

@@ -15,7 +15,8 @@ add_library(lockstep_cli_parts STATIC
   report/text_view.cpp
   report/timeline.cpp
   terminal.cpp)
-target_include_directories(lockstep_cli_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(lockstep_cli_parts
+  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/support)
 target_link_libraries(lockstep_cli_parts
   PUBLIC lockstep::lockstep PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 lockstep_warnings(lockstep_cli_parts)
@@ -72,7 +73,6 @@ add_executable(lockstep_cli
 target_link_libraries(lockstep_cli PRIVATE
   lockstep_cli_parts lockstep::graph lockstep::rl lockstep::train
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 lockstep_warnings(lockstep_cli)
 lockstep_compile_quickly(lockstep_cli)
 if(TARGET plugins)

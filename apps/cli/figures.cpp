@@ -9,6 +9,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "os/environment.hpp"
+
 namespace lockstep::cli {
 
 std::string short_duration(double nanoseconds) {
@@ -47,10 +49,7 @@ std::string bar(double share, std::size_t columns) {
 }
 
 bool wants_colour() {
-  const auto setting = [](const char* name) -> std::string_view {
-    const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-    return value == nullptr ? "" : value;
-  };
+  using support::setting;
   return isatty(STDOUT_FILENO) != 0 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
 }
 

@@ -11,6 +11,8 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <lockstep/version.hpp>
+
 #include "command.hpp"
 #include "commands.hpp"
 #include "launch.hpp"
@@ -137,7 +139,7 @@ ending run_command_line(int argc, char** argv) {
   const command root = all_commands();
   shared_flags shared;
   CLI::App app(root.purpose, root.name);
-  app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
+  app.set_version_flag("--version", "lockstep " + std::string(version()));
   app.formatter(std::make_shared<plain_help>());
   app.require_subcommand(0, 1);
   declare(app, root, shared, {argv, argv + argc});

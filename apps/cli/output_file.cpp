@@ -41,7 +41,7 @@ output_file::output_file(std::string name, std::string flag)
   }
 
   if (exists && access(name_.c_str(), W_OK) != 0) fail(errno);
-  naming_failures([&] { const detail::draft_file trial(name_); });
+  naming_failures([&] { const support::draft_file trial(name_); });
 }
 
 output_file::~output_file() {
@@ -51,14 +51,14 @@ output_file::~output_file() {
 void output_file::write(std::string_view text) {
   const auto bytes = std::as_bytes(std::span(text));
   naming_failures(
-      [&] { descriptor_ >= 0 ? detail::write_fully(descriptor_, bytes) : draft().append(bytes); });
+      [&] { descriptor_ >= 0 ? support::write_fully(descriptor_, bytes) : draft().append(bytes); });
 }
 
 void output_file::commit() {
   if (descriptor_ < 0) naming_failures([&] { draft().commit(); });
 }
 
-detail::draft_file& output_file::draft() { return draft_ ? *draft_ : draft_.emplace(name_); }
+support::draft_file& output_file::draft() { return draft_ ? *draft_ : draft_.emplace(name_); }
 
 void output_file::naming_failures(const std::function<void()>& step) const {
   try {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <lockstep/detail/draft_file.hpp>
+#include "os/draft_file.hpp"
 
 namespace lockstep::cli {
 
@@ -28,13 +28,13 @@ class output_file {
   void commit();
 
  private:
-  detail::draft_file& draft();
+  support::draft_file& draft();
   void naming_failures(const std::function<void()>& step) const;
   [[noreturn]] void fail(int code) const;
 
   std::string name_;
   std::string flag_;
-  std::optional<detail::draft_file> draft_;
+  std::optional<support::draft_file> draft_;
   int descriptor_ = -1;  // when writing directly
   bool is_standard_output_ = false;
 };

@@ -21,8 +21,9 @@ void shared_flags::run(const std::function<void(const shared_flags&)>& command) 
     throw usage_error("--trace needs the name of a file, and cannot write to standard output");
   }
   std::filesystem::path file = *trace_file;
-  if (!is_first_process()) {
-    file.replace_extension(std::to_string(launched_group()->id()) + file.extension().string());
+  if (const process_group* const all = launched_group()) {
+    // As the library names them in a run of ranks, which not every command has.
+    file.replace_extension("process" + std::to_string(all->id()) + file.extension().string());
   }
   lockstep::trace recording(file);
   command(*this);

@@ -34,7 +34,7 @@ bool rollback(lockstep::runtime& rt) {
         if (token == 750 && faults-- > 0) throw std::runtime_error("the token was dropped");
         mail.send((self.id() + 1) % ranks, token + 1);
       }
-      if (!own.checkpoint()) return;
+      if (!own.cut()) return;
     }
     seen = self.all_reduce(seen, lockstep::sum);
     if (self.id() == 0) total = seen;

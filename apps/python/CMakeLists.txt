@@ -20,7 +20,6 @@ nanobind_add_module(lockstep_python NB_DOMAIN lockstep NB_SUPPRESS_WARNINGS
   native/process_groups.cpp
   native/training.cpp)
 target_link_libraries(lockstep_python PRIVATE lockstep::graph lockstep::rl)
-target_compile_definitions(lockstep_python PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 # Only the module's entry point is exported, so no other copy of a library can stand in for ours.
 target_link_options(lockstep_python PRIVATE LINKER:--exclude-libs,ALL)
 lockstep_warnings(lockstep_python)

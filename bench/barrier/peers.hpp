@@ -24,12 +24,12 @@ class bare_counter {
   }
 
  private:
-  struct alignas(detail::line_pair) own_goal {
+  struct alignas(line_pair) own_goal {
     std::uint64_t value = 0;
   };
   std::uint64_t threads_;
   std::vector<own_goal> goals_;
-  alignas(detail::line_pair) std::atomic<std::uint64_t> count_ = 0;
+  alignas(line_pair) std::atomic<std::uint64_t> count_ = 0;
 };
 
 /// Each thread raises a flag of its own; thread 0 scans them all and then raises its own.
@@ -52,8 +52,8 @@ class flag_scan {
   }
 
   struct flag {
-    alignas(detail::line_pair) std::atomic<std::uint64_t> raised = 0;
-    alignas(detail::line_pair) std::uint64_t crossings = 0;
+    alignas(line_pair) std::atomic<std::uint64_t> raised = 0;
+    alignas(line_pair) std::uint64_t crossings = 0;
   };
   std::vector<flag> flags_;
 };

@@ -114,8 +114,8 @@ std::vector<contender> averagers(std::size_t count, bool streaming) {
     all.push_back(averager(name, std::move(items), count, [=](T* left, T* right, std::size_t size) {
       auto* const first = reinterpret_cast<std::byte*>(left);
       auto* const second = reinterpret_cast<std::byte*>(right);
-      detail::codec_of(T::format).add_pair(
-          {first, second, first, second, size, 2, false, streaming});
+      detail::codec_of(detail::format_of<T>())
+          .add_pair({first, second, first, second, size, 2, false, streaming});
     }));
   });
   return all;

@@ -39,7 +39,7 @@ double with_boost_fibers(std::size_t count, const Cross& cross) {
   double seconds = 0;
   on_pinned_threads(threads, [&](std::size_t thread) {
     std::vector<boost::fibers::fiber> fibers;
-    for (const std::size_t id : detail::even_part(count, threads, thread)) {
+    for (const std::size_t id : even_part(count, threads, thread)) {
       fibers.emplace_back([&, id] { cross_often(id, 40, seconds, cross); });
     }
     for (auto& each : fibers) each.join();

@@ -145,7 +145,7 @@ double heat_with_openmp() {
   const std::size_t threads = usable_cores().size();
   const openmp_team team(threads);
 #pragma omp parallel
-  grid.run(detail::even_part(side, threads, openmp_team::index()), [] { openmp_barrier(); });
+  grid.run(even_part(side, threads, openmp_team::index()), [] { openmp_barrier(); });
   return grid.seconds_per_step();
 }
 
@@ -155,7 +155,7 @@ double heat_with_puts() {
   rt.run(std::min(rt.workers(), side), [&](rank& self) {
     const std::size_t rows = self.block(side).size();
     const std::size_t id = self.id();
-    const std::size_t rows_above = id > 0 ? detail::even_part(side, self.size(), id - 1).size() : 0;
+    const std::size_t rows_above = id > 0 ? even_part(side, self.size(), id - 1).size() : 0;
     distributed_array<double> even(self, (side / self.size() + 3) * width), odd(self, even.size());
     auto *now = &even, *next = &odd;
     warm(even.data(), rows);

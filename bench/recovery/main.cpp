@@ -96,7 +96,7 @@ double pause_of_ranks(std::size_t items) {
       if (!resume) {
         for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = i;
         self.barrier();
-        const double pause = seconds_for([&] { (void)own.checkpoint(); });
+        const double pause = seconds_for([&] { (void)own.cut(); });
         if (self.id() == 0) seconds = pause;
       }
       require_written(cells);

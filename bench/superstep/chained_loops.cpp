@@ -118,9 +118,9 @@ double with_openmp(double seconds) {
   const openmp_team team(cores);
   return work.time([&] {
 #pragma omp parallel
-    work.first(detail::even_part(extent, cores, openmp_team::index()));
+    work.first(even_part(extent, cores, openmp_team::index()));
 #pragma omp parallel
-    work.second(detail::even_part(extent, cores, openmp_team::index()));
+    work.second(even_part(extent, cores, openmp_team::index()));
   });
 }
 

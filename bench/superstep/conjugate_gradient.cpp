@@ -115,7 +115,7 @@ void solve_with_ranks(runtime& rt, problem& cg, std::size_t iterations) {
 // One block of rows a thread, which is what `parallel for schedule(static)` compiles to.
 void solve_with_openmp(problem& cg, std::size_t iterations) {
   const std::size_t threads = usable_cores().size();
-  const auto rows = [&] { return detail::even_part(cg.size(), threads, openmp_team::index()); };
+  const auto rows = [&] { return even_part(cg.size(), threads, openmp_team::index()); };
   auto rr = static_cast<double>(cg.size());
   for (std::size_t i = 0; i < iterations; ++i) {
     double pq = 0;

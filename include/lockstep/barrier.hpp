@@ -87,7 +87,7 @@ class barrier {
   void abort(std::string_view why = {}) { state_.abort(why); }
 
  private:
-  detail::function_ref<void()> completion_step() noexcept {
+  function_ref<void()> completion_step() noexcept {
     if constexpr (std::is_same_v<Completion, detail::no_completion>) {
       return {};
     } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include <lockstep/layout.hpp>
@@ -13,6 +14,10 @@ struct barrier_options {
   std::optional<lockstep::layout> layout = std::nullopt;
 
   stall_options stall = {};
+
+  /// Called every few milliseconds by each participant that has gone to sleep in a wait, as to look
+  /// for Ctrl-C. If it throws, the barrier breaks and the exception comes out of that wait.
+  std::function<void()> while_waiting = {};
 };
 
 }  // namespace lockstep

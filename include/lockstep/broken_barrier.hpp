@@ -4,7 +4,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <lockstep/error.hpp>
@@ -17,17 +16,13 @@ class broken_barrier : public error {
  public:
   enum class reason {
     timed_out,          ///< Some participant's timed wait ran out.
-    aborted,            ///< `abort` was called, or the barrier was destroyed.
+    aborted,            ///< `abort` was called, a wait was interrupted, or it was destroyed.
     completion_failed,  ///< The completion function threw.
     misused,            ///< Too many arrivals, or a wait inside a task.
   };
 
   broken_barrier(const std::string& message, reason cause, std::size_t missing_count,
-                 std::vector<std::size_t> missing)
-      : error(message),
-        cause_(cause),
-        missing_count_(missing_count),
-        missing_(std::make_shared<const std::vector<std::size_t>>(std::move(missing))) {}
+                 std::vector<std::size_t> missing);
 
   reason cause() const noexcept { return cause_; }
 
@@ -35,7 +30,7 @@ class broken_barrier : public error {
   std::size_t missing_count() const noexcept { return missing_count_; }
 
   /// Who had not arrived. Empty for `barrier<>`, whose arrivals are anonymous.
-  std::span<const std::size_t> missing() const noexcept { return *missing_; }
+  std::span<const std::size_t> missing() const noexcept;
 
  private:
   reason cause_;

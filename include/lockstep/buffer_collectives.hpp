@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <ranges>
 #include <type_traits>
 #include <utility>
 
+#include <lockstep/detail/range_concepts.hpp>
 #include <lockstep/detail/request.hpp>
 
 namespace lockstep {
@@ -26,103 +26,106 @@ namespace lockstep {
 template <class Self, class Result>
 class buffer_collectives {
   using pattern = detail::pattern;
-  using site = detail::call_site;
   using counts_view = detail::counts_view;
 
  public:
   /// Every rank gets the reduction.
   template <detail::input_buffer In, detail::output_for<In> Out, class Operation>
-  Result all_reduce(In&& in, Out&& out, Operation operation, site at = site::here()) {
+  Result all_reduce(In&& in, Out&& out, Operation operation, call_site at = call_site::here()) {
     return combine<pattern::all_reduce>(std::forward<In>(in), out, operation, at);
   }
   template <detail::in_place_buffer<Result> Data, class Operation>
-  Result all_reduce(Data&& data, Operation operation, site at = site::here()) {
+  Result all_reduce(Data&& data, Operation operation, call_site at = call_site::here()) {
     return combine<pattern::all_reduce>(data, data, operation, at);
   }
 
   /// The root gets the reduction.
   template <detail::input_buffer In, detail::output_for<In> Out, class Operation>
-  Result reduce(In&& in, Out&& out, Operation operation, std::size_t root, site at = site::here()) {
+  Result reduce(In&& in, Out&& out, Operation operation, std::size_t root,
+                call_site at = call_site::here()) {
     return combine<pattern::reduce>(std::forward<In>(in), out, operation, at, root);
   }
   template <detail::output_buffer Data, class Operation>
-  Result reduce(Data&& data, Operation operation, std::size_t root, site at = site::here()) {
+  Result reduce(Data&& data, Operation operation, std::size_t root,
+                call_site at = call_site::here()) {
     return combine<pattern::reduce>(data, data, operation, at, root);
   }
 
   /// Each rank gets its block of the reduction.
   template <detail::input_buffer In, detail::output_for<In> Out, class Operation>
-  Result reduce_scatter(In&& in, Out&& out, Operation operation, site at = site::here()) {
+  Result reduce_scatter(In&& in, Out&& out, Operation operation, call_site at = call_site::here()) {
     return combine<pattern::reduce_scatter>(std::forward<In>(in), out, operation, at);
   }
   template <detail::input_buffer In, detail::output_for<In> Out, class Operation>
   Result reduce_scatter(In&& in, Out&& out, counts_view counts, Operation operation,
-                        site at = site::here()) {
+                        call_site at = call_site::here()) {
     return combine<pattern::reduce_scatter>(std::forward<In>(in), out, operation, at, no_root,
                                             &counts);
   }
 
   /// Each rank gets the reduction over the ranks up to itself.
   template <detail::input_buffer In, detail::output_for<In> Out, class Operation>
-  Result scan(In&& in, Out&& out, Operation operation, site at = site::here()) {
+  Result scan(In&& in, Out&& out, Operation operation, call_site at = call_site::here()) {
     return combine<pattern::scan>(std::forward<In>(in), out, operation, at);
   }
   template <detail::in_place_buffer<Result> Data, class Operation>
-  Result scan(Data&& data, Operation operation, site at = site::here()) {
+  Result scan(Data&& data, Operation operation, call_site at = call_site::here()) {
     return combine<pattern::scan>(data, data, operation, at);
   }
 
   /// Each rank gets the reduction over the ranks before it. Rank 0's `out` stays as it is.
   template <detail::input_buffer In, detail::output_for<In> Out, class Operation>
-  Result exclusive_scan(In&& in, Out&& out, Operation operation, site at = site::here()) {
+  Result exclusive_scan(In&& in, Out&& out, Operation operation, call_site at = call_site::here()) {
     return combine<pattern::exclusive_scan>(std::forward<In>(in), out, operation, at);
   }
 
   /// Every rank gets the root's `data`.
   template <detail::in_place_buffer<Result> Data>
-  Result broadcast(Data&& data, std::size_t root, site at = site::here()) {
+  Result broadcast(Data&& data, std::size_t root, call_site at = call_site::here()) {
     return move<pattern::broadcast>(data, data, at, root);
   }
 
   /// The root gets all the inputs, in rank order.
   template <detail::input_buffer In, detail::output_for<In> Out>
-  Result gather(In&& in, Out&& out, std::size_t root, site at = site::here()) {
+  Result gather(In&& in, Out&& out, std::size_t root, call_site at = call_site::here()) {
     return move<pattern::gather>(std::forward<In>(in), out, at, root);
   }
   template <detail::input_buffer In, detail::output_for<In> Out>
-  Result gather(In&& in, Out&& out, counts_view counts, std::size_t root, site at = site::here()) {
+  Result gather(In&& in, Out&& out, counts_view counts, std::size_t root,
+                call_site at = call_site::here()) {
     return move<pattern::gather>(std::forward<In>(in), out, at, root, &counts);
   }
 
   /// Every rank gets all the inputs, in rank order.
   template <detail::input_buffer In, detail::output_for<In> Out>
-  Result all_gather(In&& in, Out&& out, site at = site::here()) {
+  Result all_gather(In&& in, Out&& out, call_site at = call_site::here()) {
     return move<pattern::all_gather>(std::forward<In>(in), out, at);
   }
   template <detail::input_buffer In, detail::output_for<In> Out>
-  Result all_gather(In&& in, Out&& out, counts_view counts, site at = site::here()) {
+  Result all_gather(In&& in, Out&& out, counts_view counts, call_site at = call_site::here()) {
     return move<pattern::all_gather>(std::forward<In>(in), out, at, no_root, &counts);
   }
 
   /// Each rank gets its block of the root's input.
   template <detail::input_buffer In, detail::output_for<In> Out>
-  Result scatter(In&& in, Out&& out, std::size_t root, site at = site::here()) {
+  Result scatter(In&& in, Out&& out, std::size_t root, call_site at = call_site::here()) {
     return move<pattern::scatter>(std::forward<In>(in), out, at, root);
   }
   template <detail::input_buffer In, detail::output_for<In> Out>
-  Result scatter(In&& in, Out&& out, counts_view counts, std::size_t root, site at = site::here()) {
+  Result scatter(In&& in, Out&& out, counts_view counts, std::size_t root,
+                 call_site at = call_site::here()) {
     return move<pattern::scatter>(std::forward<In>(in), out, at, root, &counts);
   }
 
   /// Block `j` of rank `i`'s input becomes block `i` of rank `j`'s output. Either all ranks call it
   /// in place or none does. In place, a rank's two lists of counts are equal.
   template <detail::input_buffer In, detail::output_for<In> Out>
-  Result all_to_all(In&& in, Out&& out, site at = site::here()) {
+  Result all_to_all(In&& in, Out&& out, call_site at = call_site::here()) {
     return move<pattern::all_to_all>(std::forward<In>(in), out, at);
   }
   template <detail::input_buffer In, detail::output_for<In> Out>
   Result all_to_all(In&& in, Out&& out, counts_view send_counts, counts_view receive_counts,
-                    site at = site::here()) {
+                    call_site at = call_site::here()) {
     return move<pattern::all_to_all>(std::forward<In>(in), out, at, no_root, &send_counts,
                                      &receive_counts);
   }
@@ -134,8 +137,8 @@ class buffer_collectives {
   static constexpr std::size_t no_root = detail::rank_record::no_root;
 
   template <class In, class Out>
-  static detail::request describe(const detail::collective_call& call, site at, In&& in, Out& out,
-                                  std::size_t root, const counts_view* counts) {
+  static detail::request describe(const detail::collective_call& call, call_site at, In&& in,
+                                  Out& out, std::size_t root, const counts_view* counts) {
     static_assert(std::is_void_v<Result> || std::ranges::borrowed_range<In>,
                   "the input of an asynchronous collective cannot be a temporary");
     return {.call = call,
@@ -149,7 +152,7 @@ class buffer_collectives {
   }
 
   template <detail::pattern Shape, class In, class Out, class Operation>
-  Result combine(In&& in, Out& out, Operation& operation, site at, std::size_t root = no_root,
+  Result combine(In&& in, Out& out, Operation& operation, call_site at, std::size_t root = no_root,
                  const counts_view* counts = nullptr) {
     detail::request asked =
         describe(detail::reduction_call<Shape, detail::buffer_item<In>, Operation>, at,
@@ -158,7 +161,7 @@ class buffer_collectives {
   }
 
   template <detail::pattern Shape, class In, class Out>
-  Result move(In&& in, Out& out, site at, std::size_t root = no_root,
+  Result move(In&& in, Out& out, call_site at, std::size_t root = no_root,
               const counts_view* counts = nullptr, const counts_view* receive_counts = nullptr) {
     detail::request asked = describe(detail::movement_call<Shape, detail::buffer_item<In>>, at,
                                      std::forward<In>(in), out, root, counts);

@@ -22,6 +22,7 @@ struct program_state;
 class layout;
 class program;
 
+/// A device as its plug-in describes it.
 struct device_info {
   std::string id;  ///< The plug-in's name and an index: "cuda:0".
   std::string plugin;
@@ -55,21 +56,21 @@ std::vector<std::size_t> nearest_workers(const layout& workers, const device_inf
 /// A failure of a device or its plug-in. The message names the device.
 class device_error : public error {
  public:
-  enum class cause : std::uint8_t {
-    failed,
-    unavailable,
-    unsupported,
-    invalid,
+  enum class reason : std::uint8_t {
+    failed,       ///< For none of the reasons below.
+    unavailable,  ///< There is no such device, or its plug-in or driver cannot be used.
+    unsupported,  ///< This device cannot do it.
+    invalid,      ///< An argument is wrong.
     out_of_memory,
     compile_failed,  ///< The message holds the compiler's log.
     lost,            ///< All later work fails too, for as long as anything keeps the device open.
   };
 
-  device_error(cause why, const std::string& message) : error(message), why_(why) {}
-  cause why() const noexcept { return why_; }
+  device_error(reason cause, const std::string& message) : error(message), cause_(cause) {}
+  reason cause() const noexcept { return cause_; }
 
  private:
-  cause why_;
+  reason cause_;
 };
 
 /// A shared handle to an open device, as are all the types that are made from one: copies are
@@ -96,6 +97,7 @@ class device {
   /// Loads compiled code, in a form that depends on the plug-in.
   program load(std::span<const std::byte> image) const;
 
+  /// Whether they are handles to the same device.
   friend bool operator==(const device& left, const device& right) noexcept {
     return &left.info() == &right.info();
   }
@@ -121,6 +123,7 @@ class kernel {
   std::shared_ptr<const detail::kernel_state> state_;
 };
 
+/// Compiled code on one device.
 class program {
  public:
   program(const program&) = default;

@@ -2,11 +2,11 @@
 
 #include <concepts>
 #include <cstddef>
-#include <ranges>
 #include <span>
 #include <type_traits>
 #include <utility>
 
+#include <lockstep/detail/range_concepts.hpp>
 #include <lockstep/detail/region.hpp>
 #include <lockstep/device.hpp>
 
@@ -39,10 +39,11 @@ class buffer_handle {
 }  // namespace detail
 
 /// A shared handle to uninitialised items in a device's memory. They are freed when the last handle
-/// has gone and no queued work needs them.
+/// has gone and no queued work needs them. `size()` is their number, and `where()` the device.
 template <class T>
 class device_buffer : public detail::buffer_handle<T> {
  public:
+  /// Throws `device_error` if the memory cannot be had.
   device_buffer(const device& where, std::size_t items)
       : device_buffer(detail::allocate_on_device(where, items, sizeof(T))) {}
 

@@ -65,10 +65,10 @@ enum class device_order : std::uint8_t {
 /// If the group spans processes, all data goes through the host, and only in the fixed order.
 class device_group {
   using pattern = detail::pattern;
-  using site = detail::call_site;
 
  public:
-  /// `ranks` must stay in place while this lives.
+  /// `ranks` must stay in place while this lives. Only that rank's own body uses it, and one that
+  /// was moved from can only be assigned to or destroyed.
   explicit device_group(group& ranks, device_order order = device_order::fixed);
   device_group(device_group&&) noexcept;
   device_group& operator=(device_group&&) noexcept;
@@ -78,37 +78,38 @@ class device_group {
   /// `mean`.
   template <detail::of_device_numbers In, detail::writable_from<In> Out,
             detail::device_operation Operation>
-  void all_reduce(In&& in, Out&& out, Operation /*operation*/, site at = site::here()) {
+  void all_reduce(In&& in, Out&& out, Operation /*operation*/, call_site at = call_site::here()) {
     submit<pattern::all_reduce, detail::opcode_of<Operation>>(in, out, 0, at);
   }
   template <detail::writable Data, detail::device_operation Operation>
     requires detail::of_device_numbers<Data>
-  void all_reduce(Data&& data, Operation /*operation*/, site at = site::here()) {
+  void all_reduce(Data&& data, Operation /*operation*/, call_site at = call_site::here()) {
     submit<pattern::all_reduce, detail::opcode_of<Operation>>(data, data, 0, at);
   }
   template <detail::of_device_numbers In, detail::writable_from<In> Out,
             detail::device_operation Operation>
-  void reduce_scatter(In&& in, Out&& out, Operation /*operation*/, site at = site::here()) {
+  void reduce_scatter(In&& in, Out&& out, Operation /*operation*/,
+                      call_site at = call_site::here()) {
     submit<pattern::reduce_scatter, detail::opcode_of<Operation>>(in, out, 0, at);
   }
 
   /// These three take any plain data.
   template <detail::writable Data>
-  void broadcast(Data&& data, std::size_t root, site at = site::here()) {
+  void broadcast(Data&& data, std::size_t root, call_site at = call_site::here()) {
     submit<pattern::broadcast>(data, data, root, at);
   }
   template <class In, detail::writable_from<In> Out>
-  void gather(In&& in, Out&& out, std::size_t root, site at = site::here()) {
+  void gather(In&& in, Out&& out, std::size_t root, call_site at = call_site::here()) {
     submit<pattern::gather>(in, out, root, at);
   }
   template <class In, detail::writable_from<In> Out>
-  void all_gather(In&& in, Out&& out, site at = site::here()) {
+  void all_gather(In&& in, Out&& out, call_site at = call_site::here()) {
     submit<pattern::all_gather>(in, out, 0, at);
   }
 
  private:
   template <pattern Shape, detail::opcode Code = detail::opcode::own, class In, class Out>
-  void submit(In& in, Out& out, std::size_t root, site at) {
+  void submit(In& in, Out& out, std::size_t root, call_site at) {
     take_part({detail::device_call<Shape, detail::item_in<In>, Code>,
                detail::staged_device_call<Shape, detail::item_in<In>, Code>, Shape, at,
                detail::region_of(in), detail::region_of(out), root});

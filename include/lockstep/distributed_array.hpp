@@ -24,7 +24,7 @@ namespace lockstep {
 /// throw `error` at the call for a rank or an index that does not exist.
 template <class T>
 class distributed_array final : private detail::endpoint {
-  static_assert(detail::plain_data<T> && alignof(T) <= detail::line_pair,
+  static_assert(detail::plain_data<T> && alignof(T) <= line_pair,
                 "a distributed array holds trivially copyable values");
 
  public:

@@ -44,6 +44,10 @@ struct dynamic_options {
   /// Where the members run, such as `rt.layout()`. It pins nothing. Unset, it is this machine.
   std::optional<lockstep::layout> layout = std::nullopt;
   stall_options stall = {};
+
+  /// Called every few milliseconds by each member or observer that has gone to sleep in a wait. If
+  /// it throws, the exception comes out of that wait, which has changed nothing.
+  std::function<void()> while_waiting = {};
 };
 
 enum class closed_by : std::uint8_t { everyone, quorum, deadline };
@@ -85,8 +89,10 @@ class dynamic_barrier {
   /// One thread or fiber at a time acts for a member, and it need not always be the same one.
   class member {
    public:
+    /// Belongs to no barrier, like one that was moved from: all but `leave` throw `error`.
     member() = default;
     member(member&&) noexcept = default;
+    /// These two leave.
     member& operator=(member&& other) noexcept;
     ~member() { leave(); }
 
@@ -145,6 +151,7 @@ class dynamic_barrier {
   /// Blocks until `phase` has ended, without taking part. Throws as `member::wait` does.
   void observe(std::uint64_t phase) const { observe_until(phase, detail::never); }
 
+  /// The same, and says whether it ended in time.
   template <class Rep, class Period>
   [[nodiscard]] bool observe_for(std::uint64_t phase,
                                  std::chrono::duration<Rep, Period> limit) const {

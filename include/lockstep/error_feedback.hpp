@@ -23,13 +23,13 @@ class error_feedback {
   /// overlaps the gradient.
   template <detail::narrow_items Items>
   void encode(std::span<const float> gradient, Items&& out, overflow mode = overflow::non_finite) {
-    encode_bytes(detail::item_of<Items>::format, gradient, std::as_writable_bytes(std::span(out)),
-                 mode);
+    encode_bytes(detail::format_of<detail::item_of<Items>>(), gradient,
+                 std::as_writable_bytes(std::span(out)), mode);
   }
 
   /// What has not been sent yet. Write to it to restore a checkpoint or to start afresh.
-  std::span<float> residual() noexcept { return residual_; }
-  std::span<const float> residual() const noexcept { return residual_; }
+  std::span<float> residual() noexcept { return {residual_.data(), residual_.size()}; }
+  std::span<const float> residual() const noexcept { return {residual_.data(), residual_.size()}; }
 
  private:
   void encode_bytes(detail::format type, std::span<const float> gradient, std::span<std::byte> out,

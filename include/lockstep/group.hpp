@@ -29,8 +29,6 @@ class rank;
 /// unwinding returns from them at once; a destructor that may also run at the normal end of its
 /// scope must be `noexcept(false)` to call them.
 class group : public buffer_collectives<group, void> {
-  using site = detail::call_site;
-
  public:
   group(group&&) noexcept = default;
   group& operator=(group&&) noexcept = default;
@@ -44,14 +42,12 @@ class group : public buffer_collectives<group, void> {
   /// The id in the whole run of the rank that is `member` here. Throws `error` if there is none.
   std::size_t rank_of(std::size_t member) const { return place_.rank_of(member); }
 
-  /// This rank's share of the indexes below `n`. Shares are consecutive and differ by at most one.
+  /// This rank's share of the indexes below `n`. It is `even_part(n, size(), id())`.
   /// Throws `error` if `n` was negative.
-  range block(std::size_t n) const {
-    return detail::even_part(detail::checked_extent(n), size(), id());
-  }
+  range block(std::size_t n) const { return even_part(detail::checked_extent(n), size(), id()); }
 
   /// Only waits for the others. Unlike `rank::sync`, it delivers nothing.
-  void barrier(site at = site::here()) { place_.meet(detail::barrier_call, at); }
+  void barrier(call_site at = call_site::here()) { place_.meet(detail::barrier_call, at); }
 
   using buffer_collectives::all_reduce;
   using buffer_collectives::broadcast;
@@ -61,7 +57,8 @@ class group : public buffer_collectives<group, void> {
   /// These four take one value where the forms in `buffer_collectives` take buffers. It comes by
   /// reference, so that a C array is a buffer rather than a pointer.
   template <detail::single_value T, class Operation>
-  [[nodiscard]] T all_reduce(const T& value, Operation operation, site at = site::here()) {
+  [[nodiscard]] T all_reduce(const T& value, Operation operation,
+                             call_site at = call_site::here()) {
     if constexpr (!detail::narrow_type<T> && !detail::combined_by_item<T, Operation> &&
                   std::is_invocable_v<Operation&, T, T>) {
       return place_.all_reduce(value, operation, at);
@@ -72,13 +69,13 @@ class group : public buffer_collectives<group, void> {
     }
   }
   template <detail::single_value T>
-  [[nodiscard]] T broadcast(const T& value, std::size_t root, site at = site::here()) {
+  [[nodiscard]] T broadcast(const T& value, std::size_t root, call_site at = call_site::here()) {
     T result = value;
     broadcast(std::span(&result, 1), root, at);
     return result;
   }
   template <detail::single_value T, class Operation>
-  [[nodiscard]] T scan(const T& value, Operation operation, site at = site::here()) {
+  [[nodiscard]] T scan(const T& value, Operation operation, call_site at = call_site::here()) {
     T result = value;
     scan(detail::as_buffer<Operation>(result), std::move(operation), at);
     return result;
@@ -87,7 +84,7 @@ class group : public buffer_collectives<group, void> {
   template <detail::single_value T, class Operation>
     requires(!std::ranges::range<T>)
   [[nodiscard]] T exclusive_scan(T value, std::type_identity_t<T> identity, Operation operation,
-                                 site at = site::here()) {
+                                 call_site at = call_site::here()) {
     exclusive_scan(std::span(&value, 1), std::span(&identity, 1), std::move(operation), at);
     return identity;
   }
@@ -95,7 +92,7 @@ class group : public buffer_collectives<group, void> {
   /// Leaves the sum in every rank's vector, to the same bits as for dense ones, but never -0.
   template <class Real>
   void all_reduce(sparse_vector<Real>& vector, detail::sum_operation /*sum*/,
-                  site at = site::here()) {
+                  call_site at = call_site::here()) {
     place_.add_up(vector, at);
   }
 
@@ -108,12 +105,12 @@ class group : public buffer_collectives<group, void> {
 
   /// A collective call that makes a group of each set of ranks with the same colour, in the order
   /// that they have here. Groups meet apart from each other, and last until the run ends at most.
-  [[nodiscard]] group split(std::int64_t colour, site at = site::here()) {
+  [[nodiscard]] group split(std::int64_t colour, call_site at = call_site::here()) {
     return group(place_.split(colour, at));
   }
 
   /// The same, by the NUMA node of each rank's worker. So its results depend on the machine.
-  [[nodiscard]] group split_by_numa(site at = site::here()) {
+  [[nodiscard]] group split_by_numa(call_site at = call_site::here()) {
     return split(place_.numa_node(), at);
   }
 

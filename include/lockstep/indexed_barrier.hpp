@@ -65,11 +65,14 @@ class indexed_barrier {
   void abort(std::string_view why = {}) { core_.abort(why); }
 
  protected:
-  indexed_barrier(const detail::barrier_core::design& kind, std::size_t participants,
-                  std::function<void()> completion, const barrier_options& options);
   ~indexed_barrier() = default;
 
  private:
+  friend class sense_barrier;
+  friend class tournament_barrier;
+  indexed_barrier(const detail::barrier_core::design& kind, std::size_t participants,
+                  std::function<void()> completion, const barrier_options& options);
+
   // A seat's memo is the number of phases that its holder has arrived in, with this bit set until
   // the holder has seen the last of them end. Relaxed throughout: other threads read it only to
   // name the missing.

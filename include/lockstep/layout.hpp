@@ -28,7 +28,8 @@ struct domain {
 };
 
 /// Workers laid out on a machine and numbered in topology order, so that every domain holds a run
-/// of consecutive workers. Barriers, reductions and stealing all follow its tree.
+/// of consecutive workers. Barriers, reductions and stealing all follow its tree. It is immutable,
+/// and safe to share between threads.
 class layout {
  public:
   /// The most workers that a layout or a runtime can have.
@@ -38,19 +39,19 @@ class layout {
   /// Throws `error` above `max_workers`.
   explicit layout(topology machine, std::size_t workers = 0, placement policy = placement::compact);
 
-  /// The same, where `jobs[i]` other jobs run on `machine.cpus()[i]`. Idle CPUs are taken first.
-  layout(topology machine, std::size_t workers, placement policy, std::span<const unsigned> jobs);
-
   const topology& machine() const noexcept { return machine_; }
   std::size_t workers() const noexcept { return cpus_.size(); }
 
   /// Each worker's CPU.
-  std::span<const cpu> cpus() const noexcept { return cpus_; }
+  std::span<const cpu> cpus() const noexcept { return {cpus_.data(), cpus_.size()}; }
 
   /// The domain tree, cut down to the CPUs in use.
   const domain& tree() const noexcept { return tree_; }
 
  private:
+  friend detail::machine;
+  layout(topology machine, std::size_t workers, placement policy, std::span<const unsigned> jobs);
+
   topology machine_;
   std::vector<cpu> cpus_;
   domain tree_;

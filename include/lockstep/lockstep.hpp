@@ -1,4 +1,9 @@
 // The whole runtime. Each of these headers also works alone.
+//
+// Nothing in a `detail` folder or namespace is API, even where a public function returns it. A
+// later version may add overloads, enumerators, and members at the end of a struct: so fill in
+// options by name, as in `{.workers = 4}`. Any function that is not `noexcept` may throw
+// `std::bad_alloc`.
 #pragma once
 
 #include <lockstep/barrier.hpp>
@@ -15,6 +20,7 @@
 #include <lockstep/exact_accumulator.hpp>
 #include <lockstep/group.hpp>
 #include <lockstep/mailbox.hpp>
+#include <lockstep/named_collective.hpp>
 #include <lockstep/narrow.hpp>
 #include <lockstep/numa_array.hpp>
 #include <lockstep/operations.hpp>
@@ -32,3 +38,4 @@
 #include <lockstep/topology.hpp>
 #include <lockstep/tournament_barrier.hpp>
 #include <lockstep/trace.hpp>
+#include <lockstep/version.hpp>

@@ -56,7 +56,7 @@ struct message_traits<std::span<T>> {
 template <class T>
 class mailbox final : private detail::inbox {
   using element = typename detail::message_traits<T>::element;
-  static_assert(detail::plain_data<element> && alignof(element) <= detail::line_pair,
+  static_assert(detail::plain_data<element> && alignof(element) <= line_pair,
                 "messages are trivially copyable values, or spans of them");
   static_assert(!detail::is_view<element>,
                 "this would send a view without its contents; use mailbox<std::span<const T>>");

@@ -19,11 +19,11 @@ enum class overflow : std::uint8_t {
   saturate,    ///< The largest finite value of the same sign.
 };
 
-/// One number in a narrow format. Use it by the names below.
+/// One number in a narrow format, as plain data. Use it by the names below: the template's own
+/// arguments are not API.
 template <detail::format Format, class Bits>
 class narrow_float {
  public:
-  static constexpr detail::format format = Format;
   static constexpr std::size_t values_per_item = 1;
 
   /// Uninitialised, like a float. `{}` makes a zero.
@@ -64,7 +64,6 @@ using float8_e5m2 = narrow_float<detail::format::float8_e5m2, std::uint8_t>;
 /// and clamps what then exceeds the largest element. A NaN makes the whole block NaN (scale 255).
 /// So does an infinity, except that `overflow::saturate` takes it for the largest float.
 struct mxfp8 {
-  static constexpr detail::format format = detail::format::mxfp8;
   static constexpr std::size_t values_per_item = 32;
 
   std::uint8_t scale;
@@ -78,7 +77,6 @@ struct mxfp8 {
 
 /// Like `mxfp8`, with E2M1 elements: 0, 0.5, 1, 1.5, 2, 3, 4, 6 and their negatives.
 struct mxfp4 {
-  static constexpr detail::format format = detail::format::mxfp4;
   static constexpr std::size_t values_per_item = 32;
 
   std::uint8_t scale;
@@ -88,9 +86,18 @@ struct mxfp4 {
   constexpr float operator[](std::size_t index) const noexcept {
     const std::uint32_t pair = elements[index / 2];
     const std::uint32_t code = index % 2 == 0 ? pair % 16 : pair / 16;
-    return detail::scaled(detail::minifloat_of(format).decode(code), scale);
+    return detail::scaled(detail::minifloat_of(detail::format::mxfp4).decode(code), scale);
   }
 };
+
+namespace detail {
+template <format Format, class Bits>
+inline constexpr format narrow_format<narrow_float<Format, Bits>> = Format;
+template <>
+inline constexpr format narrow_format<mxfp8> = format::mxfp8;
+template <>
+inline constexpr format narrow_format<mxfp4> = format::mxfp4;
+}  // namespace detail
 
 /// How many items of a narrow type hold `values` numbers.
 template <detail::narrow_type T>
@@ -118,7 +125,7 @@ void decode_bytes(format type, std::span<const std::byte> items, std::span<float
 /// unless `out` has `encoded_size(values.size())` items and lies apart from `values`.
 template <detail::narrow_items Items>
 void encode(std::span<const float> values, Items&& out, overflow mode = overflow::non_finite) {
-  detail::encode_bytes(detail::item_of<Items>::format, values,
+  detail::encode_bytes(detail::format_of<detail::item_of<Items>>(), values,
                        std::as_writable_bytes(std::span(out)), mode);
 }
 
@@ -126,7 +133,8 @@ void encode(std::span<const float> values, Items&& out, overflow mode = overflow
 /// nothing, unless there are `encoded_size(out.size())` items and they lie apart from `out`.
 template <detail::narrow_items Items>
 void decode(Items&& items, std::span<float> out) {
-  detail::decode_bytes(detail::item_of<Items>::format, std::as_bytes(std::span(items)), out);
+  detail::decode_bytes(detail::format_of<detail::item_of<Items>>(), std::as_bytes(std::span(items)),
+                       out);
 }
 
 }  // namespace lockstep

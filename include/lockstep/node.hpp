@@ -22,11 +22,12 @@ class node {
     return *this;
   }
 
- protected:
-  [[noreturn]] void refuse_early_read() const;
-
  private:
   friend superstep;
+  template <class T>
+  friend class value_node;
+
+  [[noreturn]] void refuse_early_read() const;
   node(detail::task_graph& graph, std::size_t index) noexcept : graph_(&graph), index_(index) {}
   void add_edge_from(const node& earlier) const;
 

@@ -28,10 +28,10 @@ struct array_options {
 
 /// A fixed-size array whose pages lie near the workers that use them. Every byte starts as zero,
 /// and no constructor runs. From 2 MiB a NUMA node it asks for huge pages. It may outlive its
-/// runtime.
+/// runtime. Threads may share it as they may a `std::vector`, and no index is checked.
 template <class T>
 class numa_array {
-  static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= detail::line_pair,
+  static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= line_pair,
                 "a numa_array holds plain data");
 
  public:

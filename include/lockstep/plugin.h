@@ -4,7 +4,9 @@
  *
  * Versions. The major versions must be equal. A minor version only appends fields and constants.
  * Every struct starts with its size as its writer knew it, and nobody touches a field beyond that.
- * No struct ends in padding, where a new field would leave its size as it was.
+ * No struct ends in padding, where a new field would leave its size as it was. Lockstep passes no
+ * constant that is newer than the plug-in's minor version, and takes a status that it does not know
+ * for LOCKSTEP_FAILED.
  *
  * Errors. A function that fails returns a status, leaves nothing to be released, and keeps a
  * message for `last_error`. Nothing may throw, print or exit. Work that fails after it was queued

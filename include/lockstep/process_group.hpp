@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -17,6 +18,9 @@ namespace detail {
 class transport;
 struct process_access;
 }  // namespace detail
+
+class named_collective;
+struct collective_arguments;
 
 struct process_group_options {
   /// How long to wait for the others to join.
@@ -41,8 +45,6 @@ struct process_group_options {
 /// all later ones. In the child of a `fork()`, calls throw `error` and destruction leaves the group
 /// be.
 class process_group : public buffer_collectives<process_group, void> {
-  using site = detail::call_site;
-
  public:
   /// Joins the `size` processes of this user, on this machine, that give the same name, and returns
   /// once all have. Throws `error` if one does not come in time, if two have the same `id`, if they
@@ -59,32 +61,44 @@ class process_group : public buffer_collectives<process_group, void> {
   std::size_t id() const noexcept { return id_; }
   std::size_t size() const noexcept { return size_; }
 
-  void barrier(site at = site::here());
+  /// Only waits for the others.
+  void barrier(call_site at = call_site::here());
 
   using buffer_collectives::all_reduce;
   using buffer_collectives::broadcast;
 
   /// For one value, as in `group`.
   template <detail::single_value T, class Operation>
-  [[nodiscard]] T all_reduce(const T& value, Operation operation, site at = site::here()) {
+  [[nodiscard]] T all_reduce(const T& value, Operation operation,
+                             call_site at = call_site::here()) {
     T result = value;
     all_reduce(detail::as_buffer<Operation>(result), std::move(operation), at);
     return result;
   }
   template <detail::single_value T>
-  [[nodiscard]] T broadcast(const T& value, std::size_t root, site at = site::here()) {
+  [[nodiscard]] T broadcast(const T& value, std::size_t root, call_site at = call_site::here()) {
     T result = value;
     broadcast(std::span(&result, 1), root, at);
     return result;
   }
 
+  /// Any collective over buffers, chosen at run time; see <lockstep/named_collective.hpp>. All the
+  /// processes make the call in this form. Bad arguments throw `error`, and then it has not
+  /// happened.
+  void call(const named_collective& which, const collective_arguments& given,
+            call_site at = call_site::here());
+
   /// A collective call that makes a group of each set of processes with the same colour, in the
   /// order that they have here. It may be used on another thread, and fails when this one does.
-  [[nodiscard]] process_group split(std::int64_t colour, site at = site::here());
+  [[nodiscard]] process_group split(std::int64_t colour, call_site at = call_site::here());
 
   /// Makes the calls of all the processes throw an `error` that names this one and gives the cause.
   /// Any thread may call it.
   void fail(std::string_view cause) noexcept;
+
+  /// Only from `while_waiting`, during a call of this group: that call and whom it waits for, in
+  /// the words of a stall.
+  std::string describe_wait() const;
 
   /// The bytes of data that this process has sent since it joined, also in runs and split groups.
   std::uint64_t bytes_sent() const noexcept;

@@ -52,4 +52,14 @@ class range {
   std::size_t stop_ = 0;
 };
 
+/// Part `index` of the indexes below `count`, dealt out in order to `parts` takers, as
+/// `group::block` deals them. The first parts are longer by one where need be. Requires `index <
+/// parts`.
+constexpr range even_part(std::size_t count, std::size_t parts, std::size_t index) noexcept {
+  const std::size_t size = count / parts;
+  const std::size_t longer = count % parts;
+  const std::size_t start = index * size + (index < longer ? index : longer);
+  return {start, start + size + (index < longer ? 1 : 0)};
+}
+
 }  // namespace lockstep

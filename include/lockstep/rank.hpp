@@ -22,7 +22,7 @@ class rank : public group {
 
   /// Ends the superstep, and delivers its messages, puts and gets. The ranks must hold the same
   /// mailboxes and distributed arrays.
-  void sync(detail::call_site at = detail::call_site::here()) { place().sync(at); }
+  void sync(call_site at = call_site::here()) { place().sync(at); }
 
  private:
   friend detail::team;

@@ -3,7 +3,6 @@
 // workers and processes.
 #pragma once
 
-#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -25,6 +24,8 @@ namespace lockstep {
 namespace detail {
 class keeper;
 }
+
+class rank_state;
 
 /// The state that a snapshot holds: all that one step hands on to the next. Names are unique, and
 /// everything is registered before `start`; otherwise `keep` throws `checkpoint_error`.
@@ -48,31 +49,34 @@ class kept_state {
   }
 
  protected:
-  kept_state() = default;
   ~kept_state() = default;
+
+ private:
+  friend rank_state;
+  friend recovery;
+  kept_state() = default;
 
   void add(std::string name, detail::kept_item item);
 
-  std::vector<detail::kept_item> items;
-  bool has_started = false;
+  std::vector<detail::kept_item> items_;
+  bool has_started_ = false;
 };
 
 /// One rank's own state in `recovery::run`. Its mailboxes, distributed arrays, and mail and puts
-/// that are not yet delivered are part of it without being registered.
+/// that are not yet delivered are part of it without being registered. Only that rank's own
+/// body uses it.
 class rank_state : public kept_state {
-  using site = detail::call_site;
-
  public:
   /// A collective call, made once the rank has its state, mailboxes and arrays. Puts all of them
   /// back as they were at the last snapshot, and returns its step: zero if the run begins afresh.
-  std::uint64_t start(site at = site::here());
+  std::uint64_t start(call_site at = call_site::here());
 
   /// A collective call that ends a step, and takes a snapshot if one is due. Returns false on every
   /// rank if the run was asked to stop, and the body should then return.
   ///
   /// The rank holds the mailboxes and arrays that it held at `start`, and has no `get` under way,
   /// or it throws `checkpoint_error`. Its asynchronous collectives have been waited for.
-  [[nodiscard]] bool checkpoint(site at = site::here());
+  [[nodiscard]] bool cut(call_site at = call_site::here());
 
  private:
   friend class recovery;
@@ -80,7 +84,7 @@ class rank_state : public kept_state {
 
   void require_clean_cut() const;
   void require_nothing_kept() const;
-  void take_snapshot(site at);
+  void take_snapshot(call_site at);
   bool leads() const noexcept { return self_.id() == neighbours_.start(); }
 
   detail::keeper& shared_;
@@ -122,15 +126,17 @@ class recovery : public kept_state {
 
   /// Names a setting or an input that decides the result, so that a checkpoint for which it differs
   /// is refused. It is text, a number, or a contiguous range of plain data, which is checksummed.
+  /// Call it before the run begins.
   template <class T>
   void depends_on(std::string name, const T& value) {
     if constexpr (std::convertible_to<const T&, std::string_view>) {
       add_setting(std::move(name), std::string(std::string_view(value)));
     } else if constexpr (std::same_as<T, bool>) {
       add_setting(std::move(name), value ? "true" : "false");
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      char digits[64];
-      add_setting(std::move(name), {digits, std::to_chars(digits, std::end(digits), value).ptr});
+    } else if constexpr (std::is_integral_v<T>) {
+      add_setting(std::move(name), std::to_string(value));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      add_setting(std::move(name), shortest_text(value));
     } else {
       static_assert(detail::plain_range<const T>, "this is not text, a number or a plain range");
       add_input(std::move(name), detail::bytes_in(value));
@@ -158,8 +164,9 @@ class recovery : public kept_state {
     return run(ranks, 0, body, options);
   }
 
-  /// The same with so many more ranks, for processes that would otherwise have none. They keep no
-  /// state or mail of their own, so their number can change.
+  /// The same with so many more ranks, for processes that would otherwise have none. They come
+  /// last, and keep no state or mail of their own, so their number can change from resume to
+  /// resume.
   template <std::invocable<rank&, rank_state&> Body>
   outcome run(std::size_t ranks, std::size_t spares, const Body& body,
               const run_options& options = {}) {
@@ -178,15 +185,17 @@ class recovery : public kept_state {
   /// it, so a later request to stop waits for the cut after that.
   bool is_due();
 
-  /// Those two from inside a run across the processes. `speakers` has one rank of each.
+  /// Those two from inside a run across the processes, where the `process_group` takes no calls.
+  /// Throws `checkpoint_error` unless `speakers` has one rank of each, in their order.
   [[nodiscard]] bool cut(group& speakers);
   bool is_due(group& speakers);
 
   /// Calls `work`, and throws in every process if that does in any: elsewhere, an `error` that
   /// names the process and gives its message. So none waits for another that has given up.
-  void together(const std::function<void()>& work);
+  void together(function_ref<void()> work);
 
-  /// From any thread: has the next cut do as if `recovery_options::stop` were set.
+  /// From any thread, for code that does not own the flag: has the next cut do as if
+  /// `recovery_options::stop` were set.
   void request_stop() noexcept;
 
   /// In a catch block: restores the last snapshot and returns its step. Throws the exception again
@@ -203,13 +212,16 @@ class recovery : public kept_state {
   const recovery_options& options() const noexcept;
 
  private:
+  static std::string shortest_text(float value);
+  static std::string shortest_text(double value);
+  static std::string shortest_text(long double value);
   void add_setting(std::string name, std::string value);
   void add_input(std::string name, std::span<const std::byte> bytes);
-  outcome repeat(superstep& graph, detail::function_ref<bool()> is_done, std::uint64_t max_steps,
+  outcome repeat(superstep& graph, function_ref<bool()> is_done, std::uint64_t max_steps,
                  const std::stop_token& stop);
-  outcome repeat(detail::function_ref<bool()> advance, std::uint64_t max_steps);
+  outcome repeat(function_ref<bool()> advance, std::uint64_t max_steps);
   outcome run_ranks(std::size_t ranks, std::size_t spares,
-                    detail::function_ref<void(rank&, rank_state&)> body, run_options options);
+                    function_ref<void(rank&, rank_state&)> body, run_options options);
 
   std::unique_ptr<detail::keeper> keeper_;
 };

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include <lockstep/chunking.hpp>
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/loop_body.hpp>
 #include <lockstep/error.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/layout.hpp>
 #include <lockstep/operations.hpp>
 #include <lockstep/rank.hpp>
@@ -31,6 +31,8 @@ struct runtime_access;
 /// ranks may not. After `fork()`, every call in the child throws `error`.
 class runtime {
  public:
+  /// One worker for each usable core. Both throw `error` for a `LOCKSTEP_` variable that is
+  /// unusable.
   runtime();
 
   /// Throws `error` if the options cannot be met. A refusal to pin is not an error.
@@ -38,6 +40,8 @@ class runtime {
 
   runtime(const runtime&) = delete;
   runtime& operator=(const runtime&) = delete;
+
+  /// No call may be under way.
   ~runtime();
 
   std::size_t workers() const noexcept { return layout().workers(); }
@@ -96,7 +100,7 @@ class runtime {
   }
 
   void run_loop(std::size_t extent, const chunking& chunks, detail::loop_body& body);
-  void run_ranks(std::optional<std::size_t> ranks, detail::function_ref<void(rank&)> body,
+  void run_ranks(std::optional<std::size_t> ranks, function_ref<void(rank&)> body,
                  const run_options& options);
 
   std::shared_ptr<detail::scheduler> scheduler_;

@@ -2,9 +2,10 @@
 
 #include <concepts>
 #include <cstddef>
-#include <ranges>
 #include <span>
 #include <vector>
+
+#include <lockstep/detail/range_concepts.hpp>
 
 namespace lockstep {
 namespace detail {
@@ -23,9 +24,13 @@ struct sparse_entry {
 
 /// A vector of `float` or `double` that is mostly zeros, for `all_reduce`. It holds index and value
 /// pairs until a reduction finds it cheaper to hold every value. Memory is reused either way.
+/// Threads may share it as they may a `std::vector`.
 template <detail::real Real>
 class sparse_vector {
  public:
+  /// What one pair takes, in memory and in a reduction.
+  static constexpr std::size_t pair_bytes = sizeof(detail::sparse_entry<Real>);
+
   /// All zeros. Throws `error` if `size` was negative.
   explicit sparse_vector(std::size_t size);
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <ranges>
 #include <span>
 #include <string_view>
 #include <type_traits>
 
 #include <lockstep/detail/byte_buffer.hpp>
 #include <lockstep/detail/collective_call.hpp>
+#include <lockstep/detail/range_concepts.hpp>
 
 namespace lockstep {
 namespace detail {
@@ -49,7 +49,8 @@ std::span<std::byte> writable_bytes_in(T& object) noexcept {
 
 }  // namespace detail
 
-/// Growing bytes, which start on a cache line.
+/// What a save function writes to: growing bytes, which start on a cache line. One thread uses it
+/// at a time.
 class state_writer {
  public:
   /// A trivially copyable value, or a contiguous range of them and its length.
@@ -72,8 +73,8 @@ class state_writer {
   detail::byte_buffer bytes_;
 };
 
-/// Throws `checkpoint_error` where the bytes do not fit what is asked for. They and the name must
-/// outlive it.
+/// What a load function reads from. Throws `checkpoint_error` where the bytes do not fit what is
+/// asked for. They and the name must outlive it.
 class state_reader {
  public:
   state_reader(std::string_view name, std::span<const std::byte> bytes) noexcept

@@ -53,10 +53,11 @@ struct grid {
 };
 
 /// A queue of work that one device does in order. Different streams may overlap. One thread uses it
-/// at a time.
+/// at a time. One that was moved from can only be assigned to or destroyed.
 ///
 /// It keeps the buffers and kernels of its work alive; other host memory must stay in place until
-/// `wait`. Bad arguments throw at the call, and the device's own failures there or in `wait`.
+/// `wait`. Bad arguments throw `device_error` at the call, and the device's own failures there or
+/// in `wait`.
 class stream {
  public:
   explicit stream(const device& where);

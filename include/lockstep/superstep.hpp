@@ -10,9 +10,9 @@
 #include <utility>
 
 #include <lockstep/chunking.hpp>
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/loop_body.hpp>
 #include <lockstep/detail/task_body.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/node.hpp>
 #include <lockstep/runtime.hpp>
 #include <lockstep/stream.hpp>
@@ -42,12 +42,13 @@ std::function<std::size_t()> extent_reader(T source) {
 ///
 /// Build it on one thread, between runs. Any thread may run it, and concurrent runs take turns,
 /// except that a task or rank that finds it running gets an error. It keeps its runtime's workers
-/// alive.
+/// alive. Adding a node or an edge while it runs throws `error`. One that was moved from can only
+/// be assigned to or destroyed.
 class superstep {
  public:
   struct outcome {
-    std::size_t steps = 0;
-    bool converged = false;
+    std::size_t steps = 0;   ///< How many times the graph ran.
+    bool converged = false;  ///< Whether `is_done()` held after the last.
   };
 
   explicit superstep(runtime& rt);
@@ -135,8 +136,7 @@ class superstep {
   node add_copy(std::string name, const detail::region& from, const detail::region& to);
   node add_for_device(std::string name, const char* kind, const device& where,
                       std::function<void(stream&)> body);
-  outcome repeat(detail::function_ref<bool()> is_done, std::size_t max_steps,
-                 const std::stop_token& stop);
+  outcome repeat(function_ref<bool()> is_done, std::size_t max_steps, const std::stop_token& stop);
 
   struct state;
   std::unique_ptr<state> state_;

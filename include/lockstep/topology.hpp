@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -38,11 +37,12 @@ class topology {
   };
 
   /// This machine. The usable CPUs are the calling thread's affinity mask, cut by its cpuset. On a
-  /// thread that Lockstep has pinned, the mask from before the pinning counts.
+  /// thread that Lockstep has pinned, the mask from before the pinning counts. Throws `error` if
+  /// hwloc cannot read it.
   static topology this_machine();
 
   /// Another machine, saved by `lstopo FILE.xml`. Throws `error` if the file is not one.
-  static topology from_xml(const std::filesystem::path& file);
+  static topology from_xml(const std::string& file);
 
   /// An imagined machine in hwloc's notation, such as "pack:2 numa:1 l3:8 core:8 pu:2". Throws
   /// `error` if hwloc does not understand it.

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
+#include <string>
 
 namespace lockstep {
 
@@ -18,7 +18,7 @@ class trace {
  public:
   /// Throws `error` if the file cannot be written, or if another `trace` is recording. A trace that
   /// `LOCKSTEP_TRACE` began is finished first.
-  explicit trace(const std::filesystem::path& file, const trace_options& options = {});
+  explicit trace(const std::string& file, const trace_options& options = {});
 
   /// Finishes, and reports a failure to write on standard error.
   ~trace();

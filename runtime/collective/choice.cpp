@@ -2,14 +2,14 @@
 
 #include <array>
 #include <charconv>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 
-#include <lockstep/detail/tuning.hpp>
 #include <lockstep/error.hpp>
 
 #include "collective/algorithms.hpp"
+#include "os/environment.hpp"
+#include "tuning/active_tuning.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -18,16 +18,10 @@ using algorithm = collective_algorithm;
 
 constexpr std::size_t most_chunk_bytes = std::size_t{1} << 30;
 
-std::string_view setting(const char* name) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): Lockstep never changes the environment
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 algorithm algorithm_from_environment() {
   constexpr std::array<std::string_view, 5> names = {"automatic", "staged", "tree", "sliced",
                                                      "hierarchical"};
-  const std::string_view text = setting("LOCKSTEP_ALGORITHM");
+  const std::string_view text = support::setting("LOCKSTEP_ALGORITHM");
   if (text.empty()) return algorithm::automatic;
   const auto* const found = std::ranges::find(names, text);
   if (found == names.end()) {
@@ -38,8 +32,8 @@ algorithm algorithm_from_environment() {
 }
 
 std::size_t chunk_from_environment() {
-  const std::string_view text = setting("LOCKSTEP_CHUNK_BYTES");
-  if (text.empty()) return tuned().chunk_bytes;
+  const std::string_view text = support::setting("LOCKSTEP_CHUNK_BYTES");
+  if (text.empty()) return support::tuned().chunk_bytes;
   std::size_t bytes = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), bytes);
   if (failure != std::errc() || end != text.end() || bytes == 0 || bytes > most_chunk_bytes) {
@@ -63,7 +57,7 @@ bool applies(algorithm chosen, const terms& agreed, const collective_options& op
 
 algorithm best_for(const terms& agreed, const seating& seats, const collective_options& options) {
   if (seats.crews() == 1) return algorithm::sliced;
-  if (agreed.input_bytes() > tuned().small_bytes) {
+  if (agreed.input_bytes() > support::tuned().small_bytes) {
     const std::size_t domains = seats.domains().size();
     return domains > 1 && seats.ranks() > domains ? algorithm::hierarchical : algorithm::sliced;
   }

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <lockstep/detail/byte_buffer.hpp>
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/range.hpp>
 
 #include "collective/terms.hpp"

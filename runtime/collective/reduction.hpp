@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/range.hpp>
 
 #include "collective/job.hpp"

@@ -15,9 +15,9 @@
 #include <vector>
 
 #include <lockstep/detail/first_failure.hpp>
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/gate.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "collective/seating.hpp"
 #include "topology/combining_tree.hpp"

@@ -181,7 +181,7 @@ std::string describe(const collective_call& call, call_site site, std::size_t co
     words.append(call.operation.empty() ? " with root " : " and root ")
         .append(std::to_string(root));
   }
-  if (site.file != nullptr) {
+  if (site.file != nullptr && *site.file != '\0') {
     words.append(" at ").append(site.file).append(":").append(std::to_string(site.line));
   }
   return words;

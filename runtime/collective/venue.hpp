@@ -6,7 +6,7 @@
 
 #include <lockstep/collective_options.hpp>
 #include <lockstep/detail/byte_buffer.hpp>
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "collective/distance_gauge.hpp"
 #include "collective/job.hpp"

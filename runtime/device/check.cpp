@@ -100,7 +100,7 @@ void events(const subjects& devices) {
 }
 
 void out_of_memory(const subjects& devices) {
-  expect_failure(device_error::cause::out_of_memory, "allocating four times the memory", [&] {
+  expect_failure(device_error::reason::out_of_memory, "allocating four times the memory", [&] {
     const device_buffer<std::uint32_t> huge(devices.main, devices.main.info().memory_bytes);
   });
   const auto due = noise(100, 7);
@@ -130,12 +130,12 @@ constexpr std::pair<std::string_view, void (*)(const subjects&)> suite[] = {
 
 }  // namespace
 
-std::string expect_failure(device_error::cause why, const std::string& deed,
+std::string expect_failure(device_error::reason why, const std::string& deed,
                            function_ref<void()> action) {
   try {
     action();
   } catch (const device_error& failure) {
-    expect(failure.why() == why, deed + " gave the wrong status: " + failure.what());
+    expect(failure.cause() == why, deed + " gave the wrong status: " + failure.what());
     return failure.what();
   }
   throw error(deed + " did not fail");

@@ -75,7 +75,7 @@ void launches_from_threads(const subjects& devices) {
 }
 
 void bad_programs(const subjects& devices) {
-  using enum device_error::cause;
+  using enum device_error::reason;
   expect_failure(invalid, "loading a text as an image",
                  [&] { devices.main.load(std::as_bytes(std::span("no image"))); });
   if (devices.main.info().language.empty()) return;

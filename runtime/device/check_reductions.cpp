@@ -128,8 +128,8 @@ void vendor_collectives(const subjects& devices) {
   try {
     joined.emplace(members);
   } catch (const device_error& refusal) {
-    using enum device_error::cause;
-    if (refusal.why() != unsupported && refusal.why() != unavailable) throw;
+    using enum device_error::reason;
+    if (refusal.cause() != unsupported && refusal.cause() != unavailable) throw;
     throw does_not_apply(refusal.what());
   }
 

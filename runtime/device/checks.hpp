@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/stream.hpp>
 
 namespace lockstep::detail::checks {
@@ -26,7 +26,7 @@ inline void expect(bool holds, const std::string& otherwise) {
 }
 
 /// Returns the message.
-std::string expect_failure(device_error::cause why, const std::string& deed,
+std::string expect_failure(device_error::reason why, const std::string& deed,
                            function_ref<void()> action);
 
 template <class T>

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "device/queue.hpp"
 

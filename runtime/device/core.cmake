@@ -15,6 +15,6 @@ set(lockstep_device_core
   device/product.cpp
   device/queue.cpp
   device/stream.cpp
-  files/shared_library.cpp
+  ../support/os/shared_library.cpp
   workers/fork_guard.cpp)
 list(TRANSFORM lockstep_device_core PREPEND ${CMAKE_CURRENT_LIST_DIR}/../)

@@ -13,8 +13,8 @@ namespace lockstep {
 namespace detail {
 namespace {
 
-device_error::cause cause_of(lockstep_status status) noexcept {
-  using enum device_error::cause;
+device_error::reason cause_of(lockstep_status status) noexcept {
+  using enum device_error::reason;
   switch (status) {
     case LOCKSTEP_UNAVAILABLE:
       return unavailable;

@@ -43,7 +43,7 @@ bool may_connect(const device& one, const device& other) {
 }
 
 region slice_of(const region& whole, std::size_t index, std::size_t count) {
-  const range units = detail::even_part((whole.bytes + slice_unit - 1) / slice_unit, count, index);
+  const range units = even_part((whole.bytes + slice_unit - 1) / slice_unit, count, index);
   const std::size_t start = std::min(units.start() * slice_unit, whole.bytes);
   return whole.part(start, std::min(units.stop() * slice_unit, whole.bytes) - start);
 }

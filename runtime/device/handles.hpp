@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/region.hpp>
 #include <lockstep/device.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/plugin.h>
 
 #include "device/plugins.hpp"

@@ -25,7 +25,7 @@ node superstep::add_for_device(std::string name, const char* kind, const device&
       work.wait();
     } catch (const device_error& failure) {
       wait_regardless(work);
-      throw device_error(failure.why(), "in node \"" + name + "\", " + failure.what());
+      throw device_error(failure.cause(), "in node \"" + name + "\", " + failure.what());
     } catch (...) {
       wait_regardless(work);
       throw;

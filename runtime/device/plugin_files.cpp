@@ -10,6 +10,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "os/environment.hpp"
+
 #ifndef LOCKSTEP_BIN_TO_LIB
 #define LOCKSTEP_BIN_TO_LIB "../lib"
 #endif
@@ -20,8 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> entries_of_plugin_path() {
-  const char* const setting = secure_getenv("LOCKSTEP_PLUGIN_PATH");
-  std::istringstream list(setting == nullptr ? "" : setting);
+  std::istringstream list(std::string(support::setting("LOCKSTEP_PLUGIN_PATH")));
   std::vector<fs::path> entries;
   for (std::string entry; std::getline(list, entry, ':');) {
     if (!entry.empty()) entries.emplace_back(entry);

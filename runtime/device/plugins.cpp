@@ -8,16 +8,15 @@
 
 #include <dlfcn.h>
 
-#include <lockstep/detail/shared_library.hpp>
-
 #include "device/plugin_files.hpp"
+#include "os/shared_library.hpp"
 #include "topology/unpinned.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 [[noreturn]] void refuse_plugin(const std::string& reason) {
-  throw device_error(device_error::cause::unavailable, reason);
+  throw device_error(device_error::reason::unavailable, reason);
 }
 
 template <std::size_t Size>
@@ -111,7 +110,7 @@ class plugin_registry {
   loaded_plugin& start(const plugin_file& file) {
     void* library = nullptr;
     try {
-      library = open_shared_library(file.path);
+      library = support::open_shared_library(file.path);
     } catch (const error& reason) {
       refuse_plugin(std::string("it cannot be loaded: ") + reason.what());
     }
@@ -156,7 +155,7 @@ device_slot& find_device(std::string_view id) {
   std::size_t index = 0;
   const auto [stop, mistake] = std::from_chars(number.begin(), number.end(), index);
   if (name.empty() || mistake != std::errc() || stop != number.end()) {
-    throw device_error(device_error::cause::invalid,
+    throw device_error(device_error::reason::invalid,
                        '"' + std::string(id) + "\" is not a device's id, such as opencl:0");
   }
 

@@ -293,7 +293,7 @@ struct batch_format<narrow_float<Format, std::uint8_t>> {
 /// A batch is one block. It is not made of whole vectors, so it has `store` in place of `encode`.
 template <block_type T>
 struct batch_format<T> {
-  static constexpr bool has_nibbles = T::format == format::mxfp4;
+  static constexpr bool has_nibbles = format_of<T>() == format::mxfp4;
   static constexpr std::size_t element_bytes = sizeof(T::elements) / batch_vectors;  // of a vector
 
   static HWY_INLINE void load(const std::uint8_t* in, batch& values) {
@@ -306,7 +306,7 @@ struct batch_format<T> {
       widen_float16(has_nibbles ? e2m1_in_float16(codes) : e4m3_in_float16(codes), values + i);
     }
     // In two steps, because the whole factor can be beyond a float's range.
-    const int exponent = in[0] - float_bias + bias_difference(T::format);
+    const int exponent = in[0] - float_bias + bias_difference(format_of<T>());
     const float_vector first = hn::Set(floats(), power_of_two(exponent / 2));
     const float_vector second = hn::Set(floats(), power_of_two(exponent - exponent / 2));
     for (float_vector& each : values) each = hn::Mul(hn::Mul(each, first), second);
@@ -316,7 +316,7 @@ struct batch_format<T> {
     word_vector largest = hn::Zero(words());
     for (const float_vector each : values)
       largest = hn::Max(largest, hn::And(as_words(each), each_word(float_magnitude)));
-    constexpr minifloat element = minifloat_of(T::format);
+    constexpr minifloat element = minifloat_of(format_of<T>());
     return block_scale(element, hn::GetLane(hn::MaxOfLanes(words(), largest)), saturate);
   }
 
@@ -330,7 +330,7 @@ struct batch_format<T> {
 
     out.put_byte(at, scale);
     for (std::size_t i = 0; i < batch_vectors; i += 4) {
-      const byte_vector codes = round_to_bytes<T::format, false>(values + i, true);
+      const byte_vector codes = round_to_bytes<format_of<T>(), false>(values + i, true);
       if constexpr (has_nibbles) {
         const half_vector pairs = hn::Or(as_halves(codes), hn::ShiftRight<4>(as_halves(codes)));
         out.put(at + 1 + element_bytes * i, hn::TruncateTo(hn::Half<bytes>(), pairs));

@@ -30,7 +30,7 @@ struct scalar_codec {
 
   static T encode_item(const float* values, bool saturate) {
     if constexpr (block_type<T>) {
-      constexpr minifloat element = minifloat_of(T::format);
+      constexpr minifloat element = minifloat_of(format_of<T>());
       constexpr std::size_t per_byte = width / sizeof(T::elements);
       std::uint32_t largest = 0;
       for (std::size_t i = 0; i < width; ++i)

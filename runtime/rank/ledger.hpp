@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/rank_record.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/range.hpp>
 
 namespace lockstep::detail {

@@ -18,8 +18,8 @@
 #include <vector>
 
 #include <lockstep/detail/endpoint.hpp>
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/membership.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "rank/roll_call.hpp"
 #include "transport/gateway.hpp"

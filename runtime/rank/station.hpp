@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "collective/job.hpp"
 #include "rank/crew.hpp"

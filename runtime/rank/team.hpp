@@ -14,7 +14,7 @@
 #include <thread>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/rank.hpp>
 #include <lockstep/run_options.hpp>
 

@@ -38,7 +38,7 @@ class running_checksum {
 
 class checkpoint_sink {
  public:
-  explicit checkpoint_sink(const draft_file& file) noexcept : file_(file) {}
+  explicit checkpoint_sink(const support::draft_file& file) noexcept : file_(file) {}
 
   void put(std::span<const std::byte> bytes) {
     for (; bytes.size() >= piece_bytes; bytes = bytes.subspan(piece_bytes)) {
@@ -79,7 +79,7 @@ class checkpoint_sink {
   }
 
   running_checksum sum_;
-  const draft_file& file_;
+  const support::draft_file& file_;
   std::vector<std::byte> gathered_;
 };
 
@@ -160,7 +160,7 @@ std::uint64_t checksum_of(std::span<const std::byte> bytes) noexcept {
   return XXH3_64bits(bytes.data(), bytes.size());
 }
 
-void write_checkpoint(const snapshot& state, const draft_file& file) {
+void write_checkpoint(const snapshot& state, const support::draft_file& file) {
   checkpoint_header head{.step = state.step};
   head.checksum = checksum_for(head);
 

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <span>
 
-#include <lockstep/detail/draft_file.hpp>
 #include <lockstep/recovery_options.hpp>
 
+#include "os/draft_file.hpp"
 #include "recovery/snapshot.hpp"
 
 namespace lockstep::detail {
@@ -37,7 +37,7 @@ class damaged_checkpoint : public checkpoint_error {
 std::uint64_t checksum_of(std::span<const std::byte> bytes) noexcept;
 
 /// Throws `std::system_error`.
-void write_checkpoint(const snapshot& state, const draft_file& file);
+void write_checkpoint(const snapshot& state, const support::draft_file& file);
 
 /// Throws `damaged_checkpoint`, or `checkpoint_error` if the file cannot be opened or is of another
 /// version.

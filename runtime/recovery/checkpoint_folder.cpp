@@ -85,7 +85,7 @@ void checkpoint_folder::claim() {
                            "; wait for it to end, or choose another folder");
   }
   // Shows that the folder can be written, and clears away what a killed run was writing.
-  const draft_file trial(file_of(0), path_ / checkpoint_draft_name);
+  const support::draft_file trial(file_of(0), path_ / checkpoint_draft_name);
 }
 
 std::filesystem::path checkpoint_folder::file_of(std::uint64_t step) const {
@@ -135,7 +135,7 @@ void checkpoint_folder::set_aside_after(std::uint64_t step) const {
 
 void checkpoint_folder::write(const snapshot& state) const {
   try {
-    draft_file draft(file_of(state.step), path_ / checkpoint_draft_name);
+    support::draft_file draft(file_of(state.step), path_ / checkpoint_draft_name);
     write_checkpoint(state, draft);
     draft.commit();
     if (fsync(descriptor(path_, O_RDONLY | O_DIRECTORY).number()) != 0 && errno != EINVAL) {

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/state_stream.hpp>
 
 namespace lockstep {

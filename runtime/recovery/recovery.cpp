@@ -1,6 +1,7 @@
 // The public calls of `recovery`, and the loops that it drives.
 
 #include <algorithm>
+#include <charconv>
 #include <string>
 #include <utility>
 
@@ -13,7 +14,7 @@ namespace lockstep {
 namespace {
 
 /// Calls `attempt`, which says whether it converged, until it returns without failing.
-recovery::outcome persevere(detail::keeper& books, detail::function_ref<bool()> attempt) {
+recovery::outcome persevere(detail::keeper& books, function_ref<bool()> attempt) {
   while (true) {
     try {
       const bool converged = attempt();
@@ -39,6 +40,12 @@ detail::council council_of(group& speakers, const detail::keeper& books) {
   return detail::council(speakers);
 }
 
+template <class Real>
+std::string shortest_text_of(Real value) {
+  char digits[64];
+  return {digits, std::to_chars(digits, std::end(digits), value).ptr};
+}
+
 }  // namespace
 
 void kept_state::add(std::string name, detail::kept_item item) {
@@ -47,21 +54,25 @@ void kept_state::add(std::string name, detail::kept_item item) {
                            std::to_string(detail::longest_checkpoint_text) + " bytes");
   }
   const auto refuse = [&](const char* why) { throw checkpoint_error('"' + name + "\" " + why); };
-  if (has_started) refuse("was registered after `start`; register all state before it");
-  if (std::ranges::count(items, name, &detail::kept_item::name) > 0) refuse("is kept twice");
+  if (has_started_) refuse("was registered after `start`; register all state before it");
+  if (std::ranges::count(items_, name, &detail::kept_item::name) > 0) refuse("is kept twice");
   if (!item.bytes && !(item.save && item.load)) refuse("needs both a save and a load function");
   item.name = std::move(name);
-  items.push_back(std::move(item));
+  items_.push_back(std::move(item));
 }
 
 recovery::recovery(runtime& rt, recovery_options options)
-    : keeper_(std::make_unique<detail::keeper>(rt, std::move(options), items)) {}
+    : keeper_(std::make_unique<detail::keeper>(rt, std::move(options), items_)) {}
 
 // A forked child has no writer to wait for, and the folder is its parent's to give up.
 recovery::~recovery() {
   if (keeper_->fork.is_in_child()) [[maybe_unused]]
     const auto* const left = keeper_.release();
 }
+
+std::string recovery::shortest_text(float value) { return shortest_text_of(value); }
+std::string recovery::shortest_text(double value) { return shortest_text_of(value); }
+std::string recovery::shortest_text(long double value) { return shortest_text_of(value); }
 
 void recovery::add_setting(std::string name, std::string value) {
   keeper_->add_setting(std::move(name), std::move(value));
@@ -86,7 +97,7 @@ void recovery::add_input(std::string name, std::span<const std::byte> bytes) {
 }
 
 std::uint64_t recovery::start() {
-  has_started = true;
+  has_started_ = true;
   keeper_->start(0, 0);
   return step();
 }
@@ -104,7 +115,7 @@ bool recovery::is_due(group& speakers) {
   return keeper_->judge(all).takes_snapshot;
 }
 
-void recovery::together(const std::function<void()>& work) { keeper_->processes.together(work); }
+void recovery::together(function_ref<void()> work) { keeper_->processes.together(work); }
 void recovery::request_stop() noexcept { keeper_->is_asked_to_stop = true; }
 void recovery::finish() { keeper_->finish(); }
 
@@ -119,7 +130,7 @@ const recovery_options& recovery::options() const noexcept { return keeper_->opt
 
 // No cut follows the last step. So a resumed run makes at least one, and whatever that leaves
 // outside the registered state, such as a node's value, is as an undisturbed run leaves it.
-recovery::outcome recovery::repeat(detail::function_ref<bool()> advance, std::uint64_t max_steps) {
+recovery::outcome recovery::repeat(function_ref<bool()> advance, std::uint64_t max_steps) {
   require_within(start(), max_steps);
   return persevere(*keeper_, [&] {
     while (step() < max_steps) {
@@ -135,7 +146,7 @@ recovery::outcome recovery::repeat(detail::function_ref<bool()> advance, std::ui
 }
 
 // The workers stay with the graph for as long as the cuts have nothing to do.
-recovery::outcome recovery::repeat(superstep& graph, detail::function_ref<bool()> is_done,
+recovery::outcome recovery::repeat(superstep& graph, function_ref<bool()> is_done,
                                    std::uint64_t max_steps, const std::stop_token& stop) {
   return repeat(
       [&] {
@@ -154,7 +165,7 @@ recovery::outcome recovery::repeat(superstep& graph, detail::function_ref<bool()
 }
 
 recovery::outcome recovery::run_ranks(std::size_t ranks, std::size_t spares,
-                                      detail::function_ref<void(rank&, rank_state&)> body,
+                                      function_ref<void(rank&, rank_state&)> body,
                                       run_options options) {
   if (ranks == 0) throw error("cannot run 0 ranks");
   const std::size_t processes = keeper_->processes.size();
@@ -166,12 +177,12 @@ recovery::outcome recovery::run_ranks(std::size_t ranks, std::size_t spares,
                            std::to_string(processes) + " processes; each needs one");
   }
   options.across = keeper_->options.across;
-  has_started = true;
+  has_started_ = true;
   keeper_->start(ranks, spares);
   const auto play = [&](rank& self) {
     rank_state own(*keeper_, self);
     body(self, own);
-    if (own.has_started) return;
+    if (own.has_started_) return;
     throw checkpoint_error("rank " + std::to_string(self.id()) + " never called `start`");
   };
   return persevere(*keeper_, [&] {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "superstep/task_graph.hpp"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lockstep/detail/first_failure.hpp>
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "superstep/side_threads.hpp"
 #include "superstep/task_graph.hpp"

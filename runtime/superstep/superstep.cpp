@@ -92,7 +92,7 @@ struct superstep::state final : detail::watchdog::subject {
   }
 
   void run_as_flow(stage& overlapping, first_failure& failure,
-                   detail::function_ref<void(std::size_t)> run_one) {
+                   function_ref<void(std::size_t)> run_one) {
     if (!overlapping.flow) {
       scheduler->destroy_retired();
       overlapping.flow = std::make_unique<detail::flow_stage>(graph, overlapping.nodes);
@@ -154,7 +154,7 @@ struct superstep::state final : detail::watchdog::subject {
   std::size_t planned_revision = 0;
   std::atomic<std::uint64_t> device_nodes_done = 0;  // side threads have no beats
   detail::tracing::source traced;
-  alignas(detail::line_pair) std::uint64_t runs = 0;  // apart from what the helpers read
+  alignas(line_pair) std::uint64_t runs = 0;  // apart from what the helpers read
 };
 
 namespace {
@@ -198,7 +198,7 @@ void superstep::run(const std::stop_token& stop) {
   repeat([] { return true; }, 1, stop);
 }
 
-superstep::outcome superstep::repeat(detail::function_ref<bool()> is_done, std::size_t max_steps,
+superstep::outcome superstep::repeat(function_ref<bool()> is_done, std::size_t max_steps,
                                      const std::stop_token& stop) {
   pool& workers = state_->scheduler->workers();
   first_failure failure;

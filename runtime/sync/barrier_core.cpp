@@ -28,8 +28,8 @@ std::uint32_t checked_count(const char* name, std::ptrdiff_t participants) {
 }  // namespace
 
 struct barrier_core::incident {
-  incident(const design& barrier_kind, const stall_options& options)
-      : kind(barrier_kind), stalls(options) {}
+  incident(const design& barrier_kind, const barrier_options& options)
+      : kind(barrier_kind), stalls(options.stall), while_waiting(options.while_waiting) {}
 
   std::string describe(const absence& missing, std::uint32_t expected) const {
     if (missing.count == 0) return "everyone had arrived";
@@ -42,6 +42,7 @@ struct barrier_core::incident {
 
   design kind;
   stall_reporter stalls;
+  std::function<void()> while_waiting;
   tracing::source traced;
 
   // Held from before the broken bit is set until the fields below say why.
@@ -61,7 +62,7 @@ barrier_core::barrier_core(const design& kind, std::ptrdiff_t participants,
       expected_(participants_),
       seats_(participants_, kind.seating),
       completion_(completion),
-      incident_(std::make_unique<incident>(kind, options.stall)),
+      incident_(std::make_unique<incident>(kind, options)),
       gate_(pace_, participants_) {
   tracing::start_if_asked();
 }
@@ -93,13 +94,19 @@ void barrier_core::close(const gate::arrival& mine) {
 }
 
 void barrier_core::sleep(phase awaited, function_ref<bool()> has_moved, deadline until) {
+  const auto sleep_until = [&](deadline end) {
+    return sleep_calling(incident_->while_waiting, asleep_, has_moved, end);
+  };
   try {
     const deadline stall_due = incident_->stalls.due();
-    if (stall_due < until && !asleep_.sleep(has_moved, stall_due)) report_stall(awaited);
-    if (asleep_.sleep(has_moved, until)) return;
+    if (stall_due < until && !sleep_until(stall_due)) report_stall(awaited);
+    if (sleep_until(until)) return;
   } catch (const std::exception& interruption) {
     // This rank will not come to the next phase, so others must not wait for it there either.
     break_phase(std::nullopt, reason::aborted, interruption.what());
+    throw;
+  } catch (...) {
+    break_phase(std::nullopt, reason::aborted, "a wait was interrupted");
     throw;
   }
   break_phase(awaited, reason::timed_out, "a wait timed out");

@@ -253,7 +253,8 @@ bool dynamic_core::wait_longer(std::uint64_t phase, deadline until) {
     for (bool is_over = false; !is_over;) {
       const std::uint64_t watched = this->phase();
       const deadline stall_due = stalls_.due();
-      is_over = asleep_.sleep(has_moved, std::min(stall_due, until)) || until <= stall_due;
+      is_over = sleep_calling(while_waiting_, asleep_, has_moved, std::min(stall_due, until)) ||
+                until <= stall_due;
       if (!is_over && this->phase() == watched) report_stall();
     }
   }

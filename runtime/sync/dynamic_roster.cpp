@@ -5,10 +5,10 @@
 #include <cmath>
 #include <utility>
 
+#include "os/limits.hpp"
 #include "sync/arrival_tree.hpp"
 #include "sync/dynamic_core.hpp"
 #include "topology/affinity.hpp"
-#include "topology/cpu_quota.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -23,7 +23,7 @@ void update(Value& place, Value value) noexcept {
 }
 
 std::optional<double> program_quota() {
-  static const std::optional<double> quota = cpu_quota();
+  static const std::optional<double> quota = support::cpu_quota();
   return quota;
 }
 
@@ -40,6 +40,7 @@ dynamic_core::dynamic_core(const dynamic_options& options, completion on_complet
       quota_(program_quota()),
       layout_(options.layout),
       stalls_(options.stall),
+      while_waiting_(options.while_waiting),
       gate_(options.first_phase) {
   if (std::isnan(quorum_share_) || quorum_share_ < 0 || quorum_share_ > 1) {
     throw error("a quorum_share must be from 0 to 1; give a number of members as `quorum`");

@@ -23,10 +23,8 @@ std::ptrdiff_t checked_count(const char* name, std::size_t participants) {
 indexed_barrier::indexed_barrier(const detail::barrier_core::design& kind, std::size_t participants,
                                  std::function<void()> completion, const barrier_options& options)
     : completion_(std::move(completion)),
-      core_(
-          kind, checked_count(kind.name, participants),
-          completion_ ? detail::function_ref<void()>(completion_) : detail::function_ref<void()>(),
-          options) {}
+      core_(kind, checked_count(kind.name, participants),
+            completion_ ? function_ref<void()>(completion_) : function_ref<void()>(), options) {}
 
 indexed_barrier::arrival_token indexed_barrier::arrive(std::size_t index) {
   const auto visit = enter(index);

@@ -1,22 +1,22 @@
 #include "sync/stall_reporter.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
-#include <cstdlib>
 #include <sstream>
 
-#include <lockstep/detail/tuning.hpp>
 #include <lockstep/error.hpp>
+
+#include "os/environment.hpp"
+#include "tuning/active_tuning.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 std::chrono::duration<double> default_timeout() {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): Lockstep never changes the environment
-  const char* const setting = std::getenv("LOCKSTEP_STALL_TIMEOUT");
-  if (setting == nullptr || *setting == '\0') return std::chrono::minutes(1);
+  const std::string_view text = support::setting("LOCKSTEP_STALL_TIMEOUT");
+  if (text.empty()) return std::chrono::minutes(1);
 
-  const std::string_view text = setting;
   double seconds = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), seconds);
   if (failure != std::errc() || end != text.end() || !(seconds >= 0)) {
@@ -32,7 +32,7 @@ stall_reporter::stall_reporter(const stall_options& options)
     : timeout_(options.timeout ? *options.timeout : default_timeout()), handler_(options.handler) {
   if (!(timeout_.count() >= 0)) throw error("a stall timeout cannot be negative; zero means never");
   // Every barrier and runtime makes a reporter, whereas a wait has no way to refuse a setting.
-  require_usable_tuning();
+  support::require_usable_tuning();
 }
 
 void stall_reporter::report(stall found) const noexcept {
@@ -46,6 +46,17 @@ void stall_reporter::report(stall found) const noexcept {
       std::fprintf(stderr, "lockstep: %s\n", found.message.c_str());
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): a report must not end the wait that it is about
+  }
+}
+
+bool sleep_calling(const std::function<void()>& while_waiting, sleepers& asleep,
+                   function_ref<bool()> ready, deadline until) {
+  if (!while_waiting) return asleep.sleep(ready, until);
+  while (true) {
+    const deadline next_call = std::min(until, clock::now() + while_waiting_interval);
+    if (asleep.sleep(ready, next_call)) return true;
+    while_waiting();
+    if (next_call == until) return ready();
   }
 }
 

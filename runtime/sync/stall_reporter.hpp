@@ -32,6 +32,14 @@ class stall_reporter {
   std::function<void(const stall&)> handler_;
 };
 
+/// Between two calls of a user's `while_waiting`: often enough for Ctrl-C to feel immediate.
+inline constexpr std::chrono::milliseconds while_waiting_interval{10};
+
+/// As `asleep.sleep`, but it calls `while_waiting`, if there is one, each time that it wakes in
+/// vain.
+bool sleep_calling(const std::function<void()>& while_waiting, sleepers& asleep,
+                   function_ref<bool()> ready, deadline until);
+
 /// Lists ascending indexes for a message: "rank 3", or "ranks 0-4, 7, 9", cut short if long.
 std::string name_indexes(std::string_view noun, std::span<const std::size_t> indexes);
 

@@ -1,25 +1,16 @@
 #include <algorithm>
-#include <utility>
 
-#include <sched.h>
-
-#include <lockstep/detail/tuning.hpp>
 #include <lockstep/detail/wait.hpp>
 
+#include "os/limits.hpp"
+#include "os/yielding.hpp"
 #include "topology/affinity.hpp"
-#include "topology/cpu_quota.hpp"
+#include "tuning/active_tuning.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 using namespace std::chrono_literals;
-
-// A yield this long gave a whole time slice to a busy stranger, where a sleeper would have been
-// woken ahead of it. After two in quick succession, yielding stops for long enough to make the
-// loss a small share.
-constexpr clock::duration lost_slice = 700us;
-constexpr int abstinence_per_loss = 32;
-constexpr clock::duration longest_abstinence = 250ms;
 
 // Spinning that keeps failing is tried only once in up to 2^6 waits. That is what saves two threads
 // that the scheduler has put on one core.
@@ -35,30 +26,15 @@ bool spin(function_ref<bool()> ready) {
     --self.spins_to_skip;
     return false;
   }
-  if (spin_for(ready, tuned().spin) || (clock::now() < self.no_yields_before &&
-                                        spin_for(ready, tuned().yield / yields_per_extra_spin))) {
+  const support::thresholds& limits = support::tuned();
+  if (spin_for(ready, limits.spin) ||
+      (support::abstains_from_yielding() && spin_for(ready, limits.yield / yields_per_extra_spin))) {
     self.failed_spins = 0;
     return true;
   }
   self.failed_spins = std::min(self.failed_spins + 1, most_doublings);
   self.spins_to_skip = (std::uint32_t{1} << self.failed_spins) - 2;
   return false;
-}
-
-bool yield(function_ref<bool()> ready) {
-  deadline& allowed_from = this_thread.no_yields_before;
-  deadline now = clock::now();
-  for (const deadline until = now + tuned().yield; now < until && now >= allowed_from;) {
-    if (ready()) return true;
-    sched_yield();
-    const deadline before = std::exchange(now, clock::now());
-    if (const auto lost = now - before; lost > lost_slice) {
-      const bool is_again = before - allowed_from < lost;
-      allowed_from =
-          now + std::min(lost * (is_again ? abstinence_per_loss : 0), longest_abstinence);
-    }
-  }
-  return ready();
 }
 
 int pauses_in(std::chrono::nanoseconds span) {
@@ -85,7 +61,7 @@ crowding crowding_of(std::size_t threads, std::size_t cpus, std::optional<double
 }
 
 crowding crowding_of(std::size_t threads) {
-  static const std::optional<double> quota = cpu_quota();
+  static const std::optional<double> quota = support::cpu_quota();
   return crowding_of(threads, program_cpu_count(), quota);
 }
 
@@ -104,7 +80,7 @@ bool spin_for(function_ref<bool()> ready, clock::duration budget) {
 
 bool linger_regardless(function_ref<bool()> ready, crowding crowd) {
   return (crowd == crowding::none && spin(ready)) ||
-         (crowd != crowding::over_quota && yield(ready));
+         (crowd != crowding::over_quota && support::yield_until(ready, support::tuned().yield));
 }
 
 }  // namespace lockstep::detail

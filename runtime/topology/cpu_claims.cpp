@@ -9,6 +9,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "topology/machine.hpp"
+
 namespace lockstep::detail {
 namespace {
 
@@ -66,7 +68,7 @@ layout cpu_claims::claim(const topology& machine, std::size_t workers, placement
   std::vector<unsigned> jobs;
   for (const cpu& each : machine.cpus()) jobs.push_back(first_free_byte(file_, each.id));
 
-  layout chosen(machine, workers, policy, jobs);
+  layout chosen = detail::machine::among_jobs(machine, workers, policy, jobs);
   for (const cpu& each : chosen.cpus()) {
     struct flock lock = byte_lock(F_RDLCK, each.id, first_free_byte(file_, each.id));
     fcntl(file_, F_OFD_SETLK, &lock);

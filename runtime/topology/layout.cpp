@@ -49,9 +49,6 @@ layout::layout(topology machine, std::size_t workers, placement policy,
     throw error(std::to_string(workers) + " workers are too many; the limit is " +
                 std::to_string(max_workers));
   }
-  if (!jobs.empty() && jobs.size() != machine_.cpus().size()) {
-    throw error("a layout needs one count of jobs for each usable CPU");
-  }
   const auto& model = detail::machine::of(machine_);
   std::vector<const detail::machine::path*> paths;
   for (const std::size_t index : detail::place(model, workers, policy, jobs)) {

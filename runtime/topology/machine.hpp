@@ -3,11 +3,14 @@
 #include <memory>
 #include <new>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <hwloc.h>
 
+#include <lockstep/layout.hpp>
 #include <lockstep/topology.hpp>
 
 namespace lockstep::detail {
@@ -31,6 +34,12 @@ struct machine {
   bool is_this_machine = false;
 
   static const machine& of(const topology& source) noexcept { return *source.machine_; }
+
+  /// A layout where `jobs[i]` other jobs run on `where.cpus()[i]`. Idle CPUs are taken first.
+  static layout among_jobs(topology where, std::size_t workers, placement policy,
+                           std::span<const unsigned> jobs) {
+    return {std::move(where), workers, policy, jobs};
+  }
 
   topology publish() && { return topology(std::make_shared<const machine>(std::move(*this))); }
 };

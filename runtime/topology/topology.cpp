@@ -9,8 +9,8 @@
 #include <lockstep/error.hpp>
 #include <lockstep/topology.hpp>
 
+#include "os/limits.hpp"
 #include "topology/affinity.hpp"
-#include "topology/cpu_quota.hpp"
 #include "topology/machine.hpp"
 
 namespace lockstep {
@@ -99,7 +99,7 @@ topology read(std::shared_ptr<hwloc_topology> loaded, bool is_this_machine) {
                   .l3 = count(hwloc, HWLOC_OBJ_L3CACHE),
                   .cores = count(hwloc, HWLOC_OBJ_CORE),
                   .pus = count(hwloc, HWLOC_OBJ_PU)};
-  if (is_this_machine) model.quota = detail::cpu_quota();
+  if (is_this_machine) model.quota = support::cpu_quota();
 
   const detail::cpu_set mask = detail::inherited_mask();
   for (hwloc_obj_t pu = nullptr; (pu = hwloc_get_next_obj_by_type(hwloc, HWLOC_OBJ_PU, pu));) {
@@ -128,16 +128,15 @@ topology topology::this_machine() {
   return read(std::move(hwloc), is_real);
 }
 
-topology topology::from_xml(const std::filesystem::path& file) {
+topology topology::from_xml(const std::string& file) {
   if (!std::ifstream(file)) {
-    throw error(file.string() + ": cannot open the topology: " + last_system_error());
+    throw error(file + ": cannot open the topology: " + last_system_error());
   }
   auto hwloc = new_hwloc();
   hwloc_topology_set_type_filter(hwloc.get(), HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
   if (hwloc_topology_set_xml(hwloc.get(), file.c_str()) != 0 ||
       hwloc_topology_load(hwloc.get()) != 0) {
-    throw error(file.string() +
-                ": this is not a whole hwloc topology; save one with `lstopo FILE.xml`");
+    throw error(file + ": this is not a whole hwloc topology; save one with `lstopo FILE.xml`");
   }
   return read(std::move(hwloc), false);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 namespace lockstep::detail {
 

@@ -57,7 +57,7 @@ destination::destination(const std::filesystem::path& file, const char* advice)
       if (!S_ISREG(old.st_mode)) refuse("it is not a regular file");
       if (access(path_.c_str(), W_OK) != 0) refuse(std::generic_category().message(errno));
     }
-    const draft_file trial(path_);
+    const support::draft_file trial(path_);
   } catch (const std::system_error& failure) {
     refuse(failure.code() == std::errc::no_such_file_or_directory ? "its folder does not exist"
                                                                   : failure.code().message());
@@ -82,9 +82,9 @@ bool destination::claim() noexcept {
   return fcntl(folder_, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK;
 }
 
-void destination::write(function_ref<void(const draft_file&)> fill) const {
+void destination::write(function_ref<void(const support::draft_file&)> fill) const {
   try {
-    draft_file file(path_);
+    support::draft_file file(path_);
     fill(file);
     file.commit();
   } catch (const std::system_error& failure) {

@@ -5,8 +5,9 @@
 #include <memory>
 #include <string>
 
-#include <lockstep/detail/draft_file.hpp>
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
+
+#include "os/draft_file.hpp"
 
 namespace lockstep::detail::tracing {
 
@@ -32,7 +33,7 @@ class destination {
   /// The same, before another process's claim changed it.
   const std::filesystem::path& wish() const noexcept { return wish_; }
 
-  void write(function_ref<void(const draft_file&)> fill) const;
+  void write(function_ref<void(const support::draft_file&)> fill) const;
 
  private:
   static std::unique_ptr<destination> unclaimed(const std::filesystem::path& file,

@@ -4,14 +4,14 @@
 #include <string>
 #include <string_view>
 
-#include <lockstep/detail/draft_file.hpp>
+#include "os/draft_file.hpp"
 
 namespace lockstep::detail::tracing {
 
 /// Streams JSON into a file, whatever the locale. A value in an array has an empty key.
 class json_writer {
  public:
-  explicit json_writer(const draft_file& file) : file_(file) {}
+  explicit json_writer(const support::draft_file& file) : file_(file) {}
 
   /// `bracket` is '{' or '['.
   void open(std::string_view key, char bracket);
@@ -28,7 +28,7 @@ class json_writer {
  private:
   void begin_value(std::string_view key);
 
-  const draft_file& file_;
+  const support::draft_file& file_;
   std::string buffer_;
   std::string closers_;
   bool needs_comma_ = false;

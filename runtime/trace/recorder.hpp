@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include <lockstep/detail/first_failure.hpp>
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/trace.hpp>
 
 #include "trace/clock.hpp"

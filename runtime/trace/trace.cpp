@@ -10,6 +10,7 @@
 #include <lockstep/error.hpp>
 #include <lockstep/trace.hpp>
 
+#include "os/environment.hpp"
 #include "trace/recorder.hpp"
 #include "trace/recorder_state.hpp"
 #include "trace/trace_file.hpp"
@@ -62,9 +63,7 @@ void start_if_asked() {
   if (state.has_heard_environment) return;
   const std::lock_guard lock(state.mutex);
   if (state.has_heard_environment) return;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): Lockstep never changes the environment
-  const char* const setting = std::getenv("LOCKSTEP_TRACE");
-  if (setting != nullptr && *setting != '\0') {
+  if (const std::string setting(support::setting("LOCKSTEP_TRACE")); !setting.empty()) {
     begin_session(state, destination::from_environment(setting), {}, /*is_by_hand=*/false);
   }
   state.has_heard_environment = true;
@@ -103,7 +102,7 @@ void finish(std::uint64_t serial) {
   }
   lock.unlock();
   ended->end();
-  target->write([&](const draft_file& file) { write_trace(*ended, file); });
+  target->write([&](const support::draft_file& file) { write_trace(*ended, file); });
 }
 
 std::uint64_t hash_of_path() {
@@ -131,7 +130,7 @@ void finish_or_complain(std::uint64_t serial) noexcept {
 
 }  // namespace detail::tracing
 
-trace::trace(const std::filesystem::path& file, const trace_options& options)
+trace::trace(const std::string& file, const trace_options& options)
     : serial_(detail::tracing::start(file, options)) {}
 
 trace::~trace() { detail::tracing::finish_or_complain(serial_); }

@@ -194,7 +194,7 @@ void optional_index(json_writer& out, std::string_view key, std::uint32_t value)
 }
 
 // The events come first, because some viewers stop at the first key that they do not know.
-void write_trace(const session& trace, const draft_file& file) {
+void write_trace(const session& trace, const support::draft_file& file) {
   const wording words(trace);
   json_writer out(file);
   out.open("", '{');

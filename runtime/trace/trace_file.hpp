@@ -11,7 +11,7 @@
 namespace lockstep::detail::tracing {
 
 /// For a session that has ended.
-void write_trace(const session& trace, const draft_file& file);
+void write_trace(const session& trace, const support::draft_file& file);
 
 /// What the file's two halves share: the session's figures in the file's units and words.
 class wording {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <lockstep/detail/byte_buffer.hpp>
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/range.hpp>
 
 #include "collective/job.hpp"

@@ -30,11 +30,6 @@ struct process_access {
    private:
     process_group::state* lent_;
   };
-
-  static void submit(process_group& processes, const request& asked) { processes.submit(asked); }
-  static const process_group::state& state_of(const process_group& processes) noexcept {
-    return *processes.state_;
-  }
 };
 
 }  // namespace lockstep::detail

@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include <lockstep/detail/untyped_calls.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/process_group.hpp>
 
@@ -67,7 +66,7 @@ struct process_group::state final : detail::vigil {
 
   /// A call that ends halfway would leave the others waiting.
   template <class Step>
-  auto or_fail(const detail::collective_call& made, site where, const Step& step) {
+  auto or_fail(const detail::collective_call& made, call_site where, const Step& step) {
     call = &made;
     at = where;
     const auto give_up = [&](const std::string& cause) {
@@ -93,7 +92,7 @@ struct process_group::state final : detail::vigil {
   std::uint64_t branches = 0;
 
   const detail::collective_call* call = &detail::barrier_call;
-  site at;
+  call_site at;
   std::size_t count = 0;
   std::size_t root = detail::rank_record::no_root;
 
@@ -125,7 +124,7 @@ process_group::~process_group() {
   if (state_ && state_->fork.is_in_child()) state_.release();
 }
 
-void process_group::barrier(site at) {
+void process_group::barrier(call_site at) {
   state& own = *state_;
   own.require_usable();
   own.or_fail(detail::barrier_call, at,
@@ -145,7 +144,7 @@ void process_group::submit(const detail::request& asked) {
   });
 }
 
-process_group process_group::split(std::int64_t colour, site at) {
+process_group process_group::split(std::int64_t colour, call_site at) {
   std::vector<std::int64_t> colours(size_);
   submit({process_split_call, at, &colour, 1, colours.data(), size_});
   std::vector<std::size_t> members = numbers_below(size_);
@@ -171,6 +170,10 @@ void process_group::fail(std::string_view cause) noexcept {
   }
 }
 
+std::string process_group::describe_wait() const {
+  return state_->describe_wait(state_->gate.wire());
+}
+
 std::uint64_t process_group::bytes_sent() const noexcept {
   return state_->gate.wire().bytes_sent();
 }
@@ -192,15 +195,6 @@ detail::process_access::loan::loan(process_group* processes) noexcept
 
 detail::process_access::loan::~loan() {
   if (lent_ != nullptr) --lent_->loans;
-}
-
-void detail::submit_untyped(process_group& processes, const request& asked) {
-  process_access::submit(processes, asked);
-}
-
-std::string detail::describe_wait(const process_group& processes) {
-  const auto& own = process_access::state_of(processes);
-  return own.describe_wait(own.gate.wire());
 }
 
 }  // namespace lockstep

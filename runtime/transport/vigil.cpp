@@ -8,19 +8,16 @@
 namespace lockstep::detail {
 
 std::chrono::nanoseconds vigil::look(const transport& waiting, std::chrono::nanoseconds waited) {
-  // Often enough for Ctrl-C to feel immediate.
-  constexpr std::chrono::nanoseconds interval = std::chrono::milliseconds(10);
-
   if (waited < last_look_) last_look_ = last_call_ = {};  // another wait has begun
   const std::chrono::nanoseconds before = std::exchange(last_look_, waited);
   if (reporter_.is_enabled() && before < reporter_.timeout() && waited >= reporter_.timeout()) {
     reporter_.report({.message = describe_wait(waiting), .missing = waiting.missing()});
   }
-  if (while_waiting_ && waited - last_call_ >= interval) {
+  if (while_waiting_ && waited - last_call_ >= while_waiting_interval) {
     last_call_ = waited;
     while_waiting_(waited);
   }
-  return interval;
+  return while_waiting_interval;
 }
 
 std::string vigil::describe_wait(const transport& waiting) const {

@@ -7,8 +7,8 @@
 
 #include <oneapi/tbb/task_group.h>
 
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/function_ref.hpp>
 
 namespace lockstep::detail {
 

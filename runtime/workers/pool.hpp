@@ -16,8 +16,8 @@
 
 #include <oneapi/tbb/task_arena.h>
 
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/runtime_options.hpp>
 
 #include "trace/recorder.hpp"

@@ -77,9 +77,9 @@ TEST_CASE("thresholds follow from the measurements, and one noisy race does not 
       .races = {
           {64, 100, 200}, {128, 210, 200}, {256, 150, 250}, {512, 400, 300}, {1024, 490, 500}}};
   CHECK(cli::thresholds_from(found, {.g = 0.05, .l = 300}) ==
-        detail::thresholds{20us, 300us, 256, 512 << 10});
+        support::thresholds{20us, 300us, 256, 512 << 10});
   CHECK(cli::thresholds_from(found, {.g = 0, .l = 1e6}) ==
-        detail::thresholds{200us, 300us, 256, 1 << 20});
+        support::thresholds{200us, 300us, 256, 1 << 20});
 }
 
 }  // namespace lockstep::test

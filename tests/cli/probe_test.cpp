@@ -1,9 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include <lockstep/detail/tuning.hpp>
-
 #include "shell.hpp"
 #include "support/catch.hpp"
+#include "tuning/tuning_file.hpp"
 
 namespace lockstep::test {
 
@@ -20,7 +19,7 @@ TEST_CASE("probe saves what it prints, even in place of a damaged tuning file") 
   CHECK(found["latency"]["pairs"][0]["ns"] > 0);
   CHECK(found["bandwidth"]["gb_per_s"][0][0] > 0);
 
-  const detail::tuning saved = detail::read_tuning(sh.path() / "here.tuning");
+  const support::tuning saved = support::read_tuning(sh.path() / "here.tuning");
   CHECK(saved.costs.workers == 2);
   CHECK(saved.costs.l > 0);
   CHECK(saved.costs.l == found["bsp"]["l_ns"]);

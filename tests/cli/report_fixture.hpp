@@ -40,7 +40,7 @@ inline cli::recorded_run trace_in(const std::string& text, std::size_t most_slic
   return cli::read_trace(input, "t.json", most_slices);
 }
 
-inline json report_on(const std::string& text, const detail::bsp_costs& costs = {}) {
+inline json report_on(const std::string& text, const support::bsp_costs& costs = {}) {
   const cli::recorded_run run = trace_in(text);
   return json::parse(cli::report_json(cli::diagnose(run, {costs, "made up"}, 50), 5));
 }

@@ -1,17 +1,17 @@
-#include <lockstep/detail/tuning.hpp>
 #include <lockstep/error.hpp>
 
 #include "shell.hpp"
 #include "support/catch.hpp"
+#include "tuning/tuning_file.hpp"
 
 namespace lockstep::test {
 namespace {
 
 using namespace std::chrono_literals;
 
-shell::result witness(const detail::thresholds& limits, const std::string& what) {
+shell::result witness(const support::thresholds& limits, const std::string& what) {
   const shell sh;
-  sh.write("here.tuning", detail::tuning_text({detail::this_machine_name(), limits, {}}));
+  sh.write("here.tuning", support::tuning_text({support::this_machine_name(), limits, {}}));
   return sh.run("LOCKSTEP_TUNING=here.tuning " + shell_word(LOCKSTEP_TUNING_WITNESS) + " " + what);
 }
 
@@ -23,16 +23,16 @@ std::string stored_tuning_with(const std::string& old_text, const std::string& n
 }  // namespace
 
 TEST_CASE("a tuning file of version 1 is read, and written again as it was") {
-  const detail::tuning stored = detail::read_tuning(LOCKSTEP_STORED_TUNING);
-  CHECK(stored.limits == detail::thresholds{12us, 180us, 512, 131072});
-  CHECK(stored.costs == detail::bsp_costs{2, 0.25, 100, 500});
-  CHECK(detail::tuning_text(stored) == contents(LOCKSTEP_STORED_TUNING));
+  const support::tuning stored = support::read_tuning(LOCKSTEP_STORED_TUNING);
+  CHECK(stored.limits == support::thresholds{12us, 180us, 512, 131072});
+  CHECK(stored.costs == support::bsp_costs{2, 0.25, 100, 500});
+  CHECK(support::tuning_text(stored) == contents(LOCKSTEP_STORED_TUNING));
 
   std::string edited = "\xEF\xBB\xBF";
   for (const char c : stored_tuning_with("spin = 12000 ns", "\n\tspin=12000ns")) {
     edited += c == '\n' ? "\r\n" : std::string(1, c);
   }
-  CHECK(detail::parse_tuning(edited, "edited") == stored);
+  CHECK(support::parse_tuning(edited, "edited") == stored);
 
   const auto on_its_machine = shell().run(
       "HWLOC_SYNTHETIC='pack:1 core:2 pu:1' LOCKSTEP_TUNING=" + shell_word(LOCKSTEP_STORED_TUNING) +
@@ -45,13 +45,13 @@ TEST_CASE("a tuning file that is cut short anywhere before its last unit is refu
   const std::string whole = contents(LOCKSTEP_STORED_TUNING);
   for (std::size_t size = 0; size < whole.rfind(" ns") + 3; ++size) {
     CAPTURE(size);
-    CHECK_THROWS_AS(detail::parse_tuning(whole.substr(0, size), "cut"), error);
+    CHECK_THROWS_AS(support::parse_tuning(whole.substr(0, size), "cut"), error);
   }
 }
 
 TEST_CASE("a damaged tuning file is refused with its line") {
   const auto refuses = [](const char* old_text, const char* new_text, const char* message) {
-    CHECK_THROWS_WITH(detail::parse_tuning(stored_tuning_with(old_text, new_text), "t"),
+    CHECK_THROWS_WITH(support::parse_tuning(stored_tuning_with(old_text, new_text), "t"),
                       says(message) && says("lockstep probe --save"));
   };
   refuses("tuning = 1", "tuning = 2", "t:2: the file has version \"2\"");
@@ -65,8 +65,8 @@ TEST_CASE("a damaged tuning file is refused with its line") {
   refuses("small =", "chunk =", "t:8: chunk is set twice");
   refuses("small =", "small", "t:7: \"small 512 bytes\" is not `key = value`");
   refuses("small =", "#", "small is missing");
-  CHECK_THROWS_WITH(detail::read_tuning("/dev/zero"), says("at most 64 KiB"));
-  CHECK_THROWS_WITH(detail::read_tuning("/"), says("cannot read the tuning file"));
+  CHECK_THROWS_WITH(support::read_tuning("/dev/zero"), says("at most 64 KiB"));
+  CHECK_THROWS_WITH(support::read_tuning("/"), says("cannot read the tuning file"));
 }
 
 TEST_CASE("runtimes and barriers refuse a tuning file that is missing or another machine's") {
@@ -79,7 +79,7 @@ TEST_CASE("runtimes and barriers refuse a tuning file that is missing or another
   sh.write("other.tuning", stored_tuning_with("unnamed", "another"));
   CHECK_THAT(under("other.tuning").err,
              says("LOCKSTEP_TUNING: other.tuning was measured on another machine (another") &&
-                 says(detail::this_machine_name()));
+                 says(support::this_machine_name()));
   CHECK_THAT(under("absent").err, says("absent: cannot read the tuning file: No such file"));
 }
 

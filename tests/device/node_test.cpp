@@ -148,7 +148,7 @@ TEST_CASE_METHOD(with_mock, "a lost device fails the superstep by name, once the
       step.run();
       FAIL("the run did not fail");
     } catch (const device_error& failure) {
-      CHECK(failure.why() == device_error::cause::lost);
+      CHECK(failure.cause() == device_error::reason::lost);
       CHECK_THAT(failure.what(), says("in node \"doomed\", mock:1 is lost"));
     }
     CHECK(other_has_ended);

@@ -30,7 +30,7 @@ void resume_forged(context& shared, std::string_view input) {
   const auto path = shared.folder.write("checkpoints/checkpoint-0000000008.lsc", file);
   try {
     const detail::snapshot found = detail::read_checkpoint(path);
-    const detail::draft_file copy(folder / "unused", folder / "copy");
+    const support::draft_file copy(folder / "unused", folder / "copy");
     write_checkpoint(found, copy);
     require(file_size(folder / "copy") == file.size(), "what is read is written to the same size");
 

@@ -56,7 +56,7 @@ TEST_CASE("probe measures between nodes, and each process has a trace of its own
   CHECK(nodes["links"][1].at("process") == 2);
   CHECK(nodes["links"][1].at("latency_ns") > 0);
   CHECK(nodes["links"][1].at("gb_per_s") > 0);
-  CHECK(place.run("ls").out == "t.1.json\nt.2.json\nt.json\n");
+  CHECK(place.run("ls").out == "t.process0.json\nt.process1.json\nt.process2.json\n");
 }
 
 TEST_CASE("MPI is loaded only for one of several tasks") {

@@ -96,7 +96,7 @@ TEST_CASE("FP4 rounding agrees with ml_dtypes") {
       CAPTURE(fields[0]);
       const float value = float_of(fields[0]);
       REQUIRE(hex(fields[1]) == hex(fields[3]));
-      REQUIRE(detail::minifloat_of(mxfp4::format).encode(value, true) == hex(fields[1]));
+      REQUIRE(detail::minifloat_of(detail::format::mxfp4).encode(value, true) == hex(fields[1]));
 
       // A 6 holds the scale at one. A value of 8 or more moves it, and is checked above alone.
       if (std::abs(value) >= 8) continue;

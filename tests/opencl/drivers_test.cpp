@@ -12,14 +12,14 @@
 
 using namespace lockstep;
 using namespace lockstep::test;
-using cause = device_error::cause;
+using reason = device_error::reason;
 
 namespace {
 
 constexpr const char* counting_source = "__kernel void count(__global int* n) { ++*n; }";
 
 std::string reason_for_no_devices() {
-  return failure_of(cause::unavailable, [] { const device any("opencl"); });
+  return failure_of(reason::unavailable, [] { const device any("opencl"); });
 }
 
 }  // namespace
@@ -48,15 +48,15 @@ TEST_CASE_METHOD(opencl_test, "GPUs come first, with each vendor's PCI address")
 TEST_CASE_METHOD(opencl_test, "A lack of memory shows at the allocation") {
   const device gpu(nvidia_gpu);
   const auto allocate = [&](std::size_t mib) { return device_buffer<char>(gpu, mib << 20); };
-  CHECK_THAT(failure_of(cause::out_of_memory, [&] { allocate(49); }), says("largest allocation"));
+  CHECK_THAT(failure_of(reason::out_of_memory, [&] { allocate(49); }), says("largest allocation"));
   {
     const auto held = allocate(40);
     CHECK(disguise().live_objects > 0);
-    CHECK_THAT(failure_of(cause::out_of_memory, [&] { allocate(25); }),
+    CHECK_THAT(failure_of(reason::out_of_memory, [&] { allocate(25); }),
                says("41943040 of 67108864 are in use"));
   }
   disguise().is_full = true;
-  CHECK_THAT(failure_of(cause::out_of_memory, [&] { allocate(40); }), says("41943040 bytes"));
+  CHECK_THAT(failure_of(reason::out_of_memory, [&] { allocate(40); }), says("41943040 bytes"));
   disguise().is_full = false;
 
   const auto most = allocate(48);
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(opencl_test, "A command that fails in the queue is reported onc
 
   disguise().fails_next_kernel = true;
   for (int i = 0; i <= later_commands; ++i) work.launch(count, {}, counter);
-  CHECK_THAT(failure_of(cause::failed, [&] { work.wait(); }),
+  CHECK_THAT(failure_of(reason::failed, [&] { work.wait(); }),
              says("run a kernel") && says("CL_OUT_OF_RESOURCES"));
 
   work.launch(count, {}, counter);
@@ -93,10 +93,10 @@ TEST_CASE_METHOD(opencl_test, "A device that stops answering is lost until it is
       work.launch(count, {}, counter);
       disguise().is_lost = true;
     });
-    CHECK_THAT(failure_of(cause::lost, [&] { step.run(); }), says(nvidia_gpu) && says("doomed"));
+    CHECK_THAT(failure_of(reason::lost, [&] { step.run(); }), says(nvidia_gpu) && says("doomed"));
 
     disguise().is_lost = false;
-    CHECK_THAT(failure_of(cause::lost, [&] { const device_buffer<int> more(gpu, 1); }),
+    CHECK_THAT(failure_of(reason::lost, [&] { const device_buffer<int> more(gpu, 1); }),
                says("CL_INVALID_COMMAND_QUEUE"));
   }
   stream work{device(nvidia_gpu)};
@@ -119,9 +119,9 @@ TEST_CASE_METHOD(opencl_test, "A mean has the CPU's bits, or is refused") {
   for (float& each : thirds) each /= 3;
 
   CHECK((third_on(nvidia_gpu) == thirds));
-  CHECK_THAT(failure_of(cause::unsupported, [&] { third_on(gpu_without_double); }),
+  CHECK_THAT(failure_of(reason::unsupported, [&] { third_on(gpu_without_double); }),
              says("division"));
-  CHECK_THAT(failure_of(cause::unsupported, [&] { third_on(amd_accelerator); }),
+  CHECK_THAT(failure_of(reason::unsupported, [&] { third_on(amd_accelerator); }),
              says("subnormals"));
   CHECK_NOTHROW(device(amd_accelerator).compile(counting_source));
 }

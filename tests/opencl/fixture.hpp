@@ -26,12 +26,12 @@ struct opencl_test {
 };
 
 /// The message of a `device_error` that must be thrown, and for that cause.
-inline std::string failure_of(device_error::cause why, const std::function<void()>& action) {
+inline std::string failure_of(device_error::reason why, const std::function<void()>& action) {
   try {
     action();
   } catch (const device_error& failure) {
     INFO(failure.what());
-    CHECK(failure.why() == why);
+    CHECK(failure.cause() == why);
     return failure.what();
   }
   return "nothing was thrown";

@@ -21,7 +21,7 @@
 
 using namespace lockstep;
 using namespace lockstep::test;
-using cause = device_error::cause;
+using reason = device_error::reason;
 
 namespace {
 
@@ -77,11 +77,11 @@ TEST_CASE_METHOD(opencl_test, "A compiler's complaints go into the error and now
   const device cpu(plain_cpu);
   std::string log;
   CHECK(bytes_on_standard_error([&] {
-          log = failure_of(cause::compile_failed,
+          log = failure_of(reason::compile_failed,
                            [&] { cpu.compile_portable("__kernel void f(void) {\n  oops;\n}"); });
         }) == 0);
   CHECK_THAT(log, says("source:2:3") && says("oops"));
-  CHECK_THAT(failure_of(cause::compile_failed, [&] { cpu.compile("", "-no-such-flag"); }),
+  CHECK_THAT(failure_of(reason::compile_failed, [&] { cpu.compile("", "-no-such-flag"); }),
              says("-no-such-flag"));
 }
 
@@ -93,7 +93,7 @@ TEST_CASE_METHOD(opencl_test, "Launches are checked against the kernel's signatu
   const std::uint64_t ten = 10;
   const std::array several{0, 0, 100};
   const auto refusal = [&](const kernel& which, const grid& size, const auto&... arguments) {
-    return failure_of(cause::invalid, [&] { work.launch(which, size, arguments...); });
+    return failure_of(reason::invalid, [&] { work.launch(which, size, arguments...); });
   };
 
   CHECK_THAT(refusal(total, {}, out, 1), says("takes 4 arguments, not 2"));
@@ -107,13 +107,13 @@ TEST_CASE_METHOD(opencl_test, "Launches are checked against the kernel's signatu
   work.launch(total, {}, out, 1, ten, several);
   CHECK(contents_of(work, out)[0] == 111);
 
-  const auto lookup = [&](cause why, const char* name) {
+  const auto lookup = [&](reason why, const char* name) {
     return failure_of(why, [&] { code.kernel(name); });
   };
-  CHECK_THAT(lookup(cause::invalid, "totl"), says("total, shaped, with_scratch"));
-  CHECK_THAT(lookup(cause::unsupported, "with_scratch"), says("__local"));
-  CHECK_THAT(lookup(cause::unsupported, "with_image"), says("picture"));
-  CHECK_THAT(lookup(cause::unsupported, "with_sampler"), says("sampler_t"));
+  CHECK_THAT(lookup(reason::invalid, "totl"), says("total, shaped, with_scratch"));
+  CHECK_THAT(lookup(reason::unsupported, "with_scratch"), says("__local"));
+  CHECK_THAT(lookup(reason::unsupported, "with_image"), says("picture"));
+  CHECK_THAT(lookup(reason::unsupported, "with_sampler"), says("sampler_t"));
 }
 
 TEST_CASE_METHOD(opencl_test, "A program binary is loaded, and anything else refused") {
@@ -123,11 +123,11 @@ TEST_CASE_METHOD(opencl_test, "A program binary is loaded, and anything else ref
   const device_buffer<int> out(work.where(), 1);
   work.launch(set, {}, out, 42);
   CHECK(contents_of(work, out)[0] == 42);
-  CHECK_THAT(failure_of(cause::invalid, [&] { work.launch(set, {}, std::uint64_t{1}, 42); }),
+  CHECK_THAT(failure_of(reason::invalid, [&] { work.launch(set, {}, std::uint64_t{1}, 42); }),
              says("takes a buffer"));
 
   const auto refusal = [&](std::span<const std::byte> other) {
-    return failure_of(cause::invalid, [&] { work.where().load(other); });
+    return failure_of(reason::invalid, [&] { work.where().load(other); });
   };
   CHECK_THAT(refusal(std::span(image).subspan(1)), says("not a program binary"));
   CHECK_THAT(refusal(std::as_bytes(std::span("x"))), says("not a program binary"));

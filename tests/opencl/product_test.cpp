@@ -50,7 +50,7 @@ TEST_CASE_METHOD(opencl_test, "A product of matrices that do not fit is refused"
   const device_buffer<float> in(work.where(), 12);
   const device_buffer<float> out(work.where(), 12);
   const auto refusal = [&](const device_matrix& left, const device_matrix& result) {
-    return failure_of(device_error::cause::invalid,
+    return failure_of(device_error::reason::invalid,
                       [&] { work.multiply(left, {in, left.columns, 2}, result); });
   };
   CHECK_THAT(refusal({in, 4, 3}, {out, 4, 3}), says("4 by 3 times 3 by 2 is not 4 by 3"));

@@ -150,7 +150,7 @@ inline ending run_ranks(const trial& plan) {
         passing.send(0, 1);
       }
       send_mail();
-      if (!own.checkpoint()) return;
+      if (!own.cut()) return;
     }
     self.sync();
     read_mail();

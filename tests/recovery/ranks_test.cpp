@@ -29,7 +29,7 @@ TEST_CASE("a checkpoint of other ranks, or of other mailboxes, is refused") {
           const distributed_array<int> array(self, length);
           own.start();
           mail.send(0, message);
-          (void)own.checkpoint();
+          (void)own.cut();
         });
   };
   run(3, 4, 'x');
@@ -44,26 +44,26 @@ TEST_CASE("a cut that could not be restored is refused, whether or not a snapsho
   const auto run = [&](const std::function<void(rank&, rank_state&)>& body) {
     recovery(rt, {}).run(3, body);
   };
-  const auto early = [](rank&, rank_state& own) { (void)own.checkpoint(); };
+  const auto early = [](rank&, rank_state& own) { (void)own.cut(); };
   const auto late_mailbox = [](rank& self, rank_state& own) {
     own.start();
     const mailbox<int> mail(self);
-    (void)own.checkpoint();
+    (void)own.cut();
   };
   const auto pending_get = [](rank& self, rank_state& own) {
     distributed_array<int> array(self, 1);
     int value = 0;
     own.start();
     if (self.id() == 2) array.get(0, 0, value);
-    (void)own.checkpoint();
+    (void)own.cut();
   };
   const auto skipped = [](rank& self, rank_state& own) {
     own.start();
-    if (self.id() != 1) (void)own.checkpoint();
+    if (self.id() != 1) (void)own.cut();
   };
   CHECK_THROWS_WITH(run([](rank&, rank_state&) {}), says("never called `start`"));
   CHECK_THROWS_WITH(run(early), says("before `start`"));
   CHECK_THROWS_WITH(run(late_mailbox), says("other mailboxes or arrays"));
   CHECK_THROWS_WITH(run(pending_get), says("`get` was under way"));
-  CHECK_THROWS_WITH(run(skipped), says("called checkpoint") && says("rank 1 returned"));
+  CHECK_THROWS_WITH(run(skipped), says("called cut") && says("rank 1 returned"));
 }

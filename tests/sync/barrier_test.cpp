@@ -150,6 +150,20 @@ TEST_CASE("misuse is named") {
   CHECK_THROWS_AS(indexed.arrive_and_wait(0), broken_barrier);
 }
 
+TEST_CASE("a sleeper calls while_waiting, whose exception breaks the barrier") {
+  int calls = 0;
+  const auto give_up_at_third = [&] {
+    if (++calls == 3) throw std::domain_error("enough");
+  };
+  sense_barrier gate(2, nullptr, {.while_waiting = give_up_at_third});
+  CHECK_THROWS_AS(gate.arrive_and_wait(0), std::domain_error);
+  CHECK(calls == 3);
+  CHECK_THROWS_WITH(gate.arrive_and_wait(1), says("broke in phase 0") && says("enough"));
+
+  barrier<> patient(2, {}, {.while_waiting = [] {}});
+  CHECK_THROWS_WITH(patient.arrive_and_wait_for(25ms), says("timed out"));
+}
+
 // NOLINTBEGIN(concurrency-mt-unsafe): no other thread is running
 TEST_CASE("the environment sets the stall timeout") {
   setenv("LOCKSTEP_STALL_TIMEOUT", "soon", 1);

@@ -263,6 +263,17 @@ TEST_CASE("a reduction gives the weighted mean of those who took part") {
   CHECK_THROWS_WITH(dynamic_reduction<double>(SIZE_MAX), says("cannot be of -1 values"));
 }
 
+TEST_CASE("an exception from while_waiting ends one wait, and changes nothing") {
+  dynamic_barrier round({.while_waiting = [] { throw std::domain_error("enough"); }});
+  auto early = round.join("early");
+  auto late = round.join("late");
+  CHECK_THROWS_AS(early.arrive_and_wait(), std::domain_error);
+  CHECK_THROWS_AS(round.observe(0), std::domain_error);
+  CHECK(late.arrive_and_wait().took_part());
+  early.wait();
+  CHECK(early.phase() == 1);
+}
+
 TEST_CASE("a reduction adds in the fixed tree over names, whatever the order of arrival") {
   const std::vector<float> given{1e8F, 3, -1e8F, 5};
   const float tree = (given[0] / 4 + given[1] / 4) + (given[2] / 4 + given[3] / 4);

@@ -11,6 +11,7 @@
 #include "support/scratch_folder.hpp"
 #include "support/threads.hpp"
 #include "topology/cpu_set.hpp"
+#include "topology/machine.hpp"
 #include "topology/tree_checks.hpp"
 
 namespace lockstep::test {
@@ -90,8 +91,8 @@ TEST_CASE("fast cores are filled before efficiency cores") {
 TEST_CASE("CPUs that other jobs use are taken last") {
   const topology machine = topology::synthetic("core:3 pu:2");
   const std::array jobs{1U, 0U, 0U, 0U, 0U, 0U};
-  CHECK(ids_of(layout(machine, 2, placement::compact, jobs)) == ids{2, 4});
-  CHECK(ids_of(layout(machine, 3, placement::compact, jobs)) == ids{1, 2, 4});
+  CHECK(ids_of(detail::machine::among_jobs(machine, 2, placement::compact, jobs)) == ids{2, 4});
+  CHECK(ids_of(detail::machine::among_jobs(machine, 3, placement::compact, jobs)) == ids{1, 2, 4});
 }
 
 TEST_CASE("a machine may lack CPU 0, an L3 and a node's CPUs, and number its CPUs sparsely") {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <system_error>
 
-#include <lockstep/detail/draft_file.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/graph/save.hpp>
 
 #include "layout.hpp"
+#include "os/draft_file.hpp"
 
 namespace lockstep::graph {
 namespace {
@@ -59,7 +59,7 @@ void save(runtime& rt, const csr_graph& graph,
 }
 
 void save(runtime& rt, const csr_graph& graph, const std::filesystem::path& file) try {
-  detail::draft_file draft(file);
+  support::draft_file draft(file);
   save(rt, graph, [&](std::span<const std::byte> bytes) { draft.append(bytes); });
   draft.commit();
 } catch (const std::system_error& failure) {

@@ -4,7 +4,7 @@
 
 namespace lockstep::graph::traversing {
 
-void crew::run(runtime& rt, detail::function_ref<void()> lead) {
+void crew::run(runtime& rt, function_ref<void()> lead) {
   const auto progress = [this] {
     std::uint64_t total = steps_;
     for (const queue& each : queues_) total += each.next;
@@ -34,7 +34,7 @@ void crew::take_part(rank& self) {
   self.barrier();
 }
 
-void crew::share(detail::function_ref<void(std::size_t)> job) {
+void crew::share(function_ref<void(std::size_t)> job) {
   heed_stop();
   job_ = job;
   leader_->barrier();
@@ -45,7 +45,7 @@ void crew::share(detail::function_ref<void(std::size_t)> job) {
 }
 
 void crew::share_queues(std::size_t owners,
-                        detail::function_ref<void(std::size_t, std::size_t, std::size_t)> job) {
+                        function_ref<void(std::size_t, std::size_t, std::size_t)> job) {
   // Relaxed: the barrier that starts the job publishes it.
   for (queue& each : queues_) each.next.store(0, std::memory_order_relaxed);
   share([&](std::size_t worker) {

@@ -9,7 +9,7 @@
 #include <exception>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/runtime.hpp>
 #include <lockstep/stop_scope.hpp>
 
@@ -26,7 +26,7 @@ class crew {
   explicit crew(std::size_t size) : queues_(size) {}
 
   /// Calls `lead` on rank 0. Only it may use the members below.
-  void run(runtime& rt, detail::function_ref<void()> lead);
+  void run(runtime& rt, function_ref<void()> lead);
 
   std::size_t size() const noexcept { return queues_.size(); }
 
@@ -47,7 +47,7 @@ class crew {
 
   /// Has every worker call `job(worker)`, and then throws the first exception of any. Throws
   /// `cancelled` instead if the `stop_scope` in which the crew was made has been stopped.
-  void share(detail::function_ref<void(std::size_t)> job);
+  void share(function_ref<void(std::size_t)> job);
 
   /// Calls `job(worker, owner, item)` for the `count(owner)` items of each of `owners` workers.
   /// A worker does its own items, whose data it is likely to hold, and then helps with the others'.
@@ -94,14 +94,14 @@ class crew {
   }
 
   void share_queues(std::size_t owners,
-                    detail::function_ref<void(std::size_t, std::size_t, std::size_t)> job);
+                    function_ref<void(std::size_t, std::size_t, std::size_t)> job);
   void serve(rank& self);
   void take_part(rank& self);
 
   std::vector<queue> queues_;
   std::stop_token stop_ = stop_scope::token();
   rank* leader_ = nullptr;
-  detail::function_ref<void(std::size_t)> job_;  ///< Empty dismisses the helpers.
+  function_ref<void(std::size_t)> job_;  ///< Empty dismisses the helpers.
   std::atomic<bool> has_failed_ = false;
   std::exception_ptr failure_;
   std::atomic<std::uint64_t> steps_ = 0;

@@ -110,7 +110,7 @@ struct engine {
 
 }  // namespace traversing
 
-void traverse(runtime& rt, const csr_graph& graph, detail::function_ref<void(traversal&)> body) {
+void traverse(runtime& rt, const csr_graph& graph, function_ref<void(traversal&)> body) {
   traversing::engine engine(graph, rt.workers());
   traversal walk(engine);
   engine.workers.run(rt, [&] { body(walk); });

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/graph/csr_graph.hpp>
 
 #include "arc_plan.hpp"
@@ -18,7 +18,7 @@ namespace lockstep::graph::traversing {
 
 class search {
  public:
-  using report = detail::function_ref<void(std::span<const vertex>)>;
+  using report = function_ref<void(std::span<const vertex>)>;
 
   search(const csr_graph& graph, crew& workers, set_forms& forms, arc_plan& plan);
 

@@ -9,10 +9,11 @@
 
 #include <dlfcn.h>
 
-#include <lockstep/detail/shared_library.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/rl/detail/simulator.hpp>
 #include <lockstep/rl/environment_abi.h>
+
+#include "os/shared_library.hpp"
 
 namespace lockstep::rl::detail {
 namespace {
@@ -114,7 +115,7 @@ class c_simulator final : public simulator {
 const lockstep_rl_environment& table_in(const std::string& file) {
   void* library = nullptr;
   try {
-    library = lockstep::detail::open_shared_library(file);
+    library = support::open_shared_library(file);
   } catch (const error& reason) {
     refuse_file(file, reason.what());
   }

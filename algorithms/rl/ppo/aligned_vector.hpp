@@ -6,8 +6,6 @@
 
 namespace lockstep::rl::detail {
 
-using learn::detail::line_pair;
-
 template <class T>
 using aligned_vector = std::vector<T, learn::detail::line_allocator<T>>;
 

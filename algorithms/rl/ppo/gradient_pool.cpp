@@ -8,8 +8,6 @@
 namespace lockstep::rl::detail {
 namespace {
 
-using lockstep::detail::even_part;
-
 std::size_t bundles_in(std::size_t shards, std::size_t size) { return (shards + size - 1) / size; }
 
 /// The largest bundles, and so the fewest bytes, that give no process more jobs than one must have.

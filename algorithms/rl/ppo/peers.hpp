@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/group.hpp>
 #include <lockstep/state_stream.hpp>
 
@@ -13,7 +13,7 @@ namespace lockstep::rl::detail {
 /// none.
 class peers {
   template <class Signature>
-  using callback = lockstep::detail::function_ref<Signature>;
+  using callback = function_ref<Signature>;
 
  public:
   /// `speakers` has one rank of each process.

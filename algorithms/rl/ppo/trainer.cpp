@@ -11,11 +11,10 @@
 #include <string>
 #include <utility>
 
-#include <unistd.h>
-
 #include <lockstep/process_group.hpp>
 #include <lockstep/rl/trainer.hpp>
 
+#include "os/limits.hpp"
 #include "ppo/crew.hpp"
 #include "ppo/dependencies.hpp"
 #include "ppo/learner.hpp"
@@ -60,7 +59,7 @@ ppo_options checked(const ppo_options& options, const environment& world) {
   const double bytes =
       samples * static_cast<double>(detail::collector::bytes_per_sample(world.spaces) +
                                     options.epochs * sizeof(void*));
-  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const auto memory = static_cast<double>(support::usable_memory());
   if (samples >= 0x1p31 || bytes > memory) {
     throw error("one update's samples would take " + in_gibibytes(bytes) +
                 ", which is too much; lower agents, envs or rollout");

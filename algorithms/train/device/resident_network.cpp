@@ -36,15 +36,15 @@ void write_ones(std::span<float> values, std::size_t inputs) {
 
 void resident_network::require_fit(const device_info& where, const model& net,
                                    std::size_t most_rows) {
-  const auto refuse = [&](device_error::cause why, const std::string& reason) {
+  const auto refuse = [&](device_error::reason why, const std::string& reason) {
     throw device_error(why, where.id + " (" + where.name + ") " + reason);
   };
   if (where.language.empty()) {
-    refuse(device_error::cause::unsupported,
+    refuse(device_error::reason::unsupported,
            "has no compiler for kernels; train on another device, or the CPU");
   }
   if (net.shape.activation != learn::activation::relu) {
-    refuse(device_error::cause::unsupported, "trains only networks with ReLU; use the CPU");
+    refuse(device_error::reason::unsupported, "trains only networks with ReLU; use the CPU");
   }
 
   const auto per_row = [&](std::size_t items) {
@@ -61,7 +61,7 @@ void resident_network::require_fit(const device_info& where, const model& net,
   const auto require = [&](double floats, std::uint64_t limit, const std::string& manner) {
     const double bytes = floats * sizeof(float);
     if (bytes <= static_cast<double>(limit)) return;
-    refuse(device_error::cause::out_of_memory,
+    refuse(device_error::reason::out_of_memory,
            "can hold " + std::to_string(limit >> 20) + " MiB" + manner + ", but training needs " +
                std::to_string(std::llround(std::ceil(bytes / 0x1p20))) +
                " MiB; use a smaller batch, narrower layers, or the CPU");

@@ -29,7 +29,7 @@ std::size_t shards_for(const fit_options& options) {
 
 /// The shards, or devices, that a process is dealt.
 range shards_of(std::size_t process, std::size_t processes, std::size_t shards) {
-  return lockstep::detail::even_part(shards, processes, process);
+  return even_part(shards, processes, process);
 }
 
 class training {
@@ -122,7 +122,7 @@ class training {
       lap_started_ = clock::now();
     }
 
-    for (bool goes_on = true; goes_on && step < steps_; goes_on = state.checkpoint()) {
+    for (bool goes_on = true; goes_on && step < steps_; goes_on = state.cut()) {
       if (own != nullptr) {
         loss += own->step(rows_of(step, seats.shards(), rows),
                           {.number = step + 1, .rate = options_.rate});

@@ -7,6 +7,7 @@
 #include "answers.hpp"
 #include "input/memory.hpp"
 #include "input/text/words.hpp"
+#include "os/limits.hpp"
 
 namespace lockstep::train::readers {
 
@@ -26,8 +27,8 @@ void request::warn(const remark& doubt, const std::filesystem::path& file) const
 void request::check_memory(double bytes, const std::string& what, std::uint64_t line) const {
   // A growing array is copied, and so are the rows that are held out or dealt to clients.
   const double needed = 2 * bytes;
-  const double usable =
-      std::min(usable_bytes(), static_cast<double>(options.memory_limit.value_or(UINT64_MAX)));
+  const auto usable = static_cast<double>(
+      std::min(support::usable_memory(), options.memory_limit.value_or(UINT64_MAX)));
   if (needed <= usable) return;
   throw load_error(what + " need " + (needed < 0x1p60 ? "about " : "over ") +
                        gibibytes(std::min(needed, 0x1p60)) + " of memory, but there is only " +

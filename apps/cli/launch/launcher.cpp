@@ -2,7 +2,6 @@
 
 #include <array>
 #include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <optional>
 #include <string_view>
@@ -11,6 +10,8 @@
 #include <unistd.h>
 
 #include <lockstep/error.hpp>
+
+#include "os/environment.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -27,11 +28,6 @@ constexpr std::array<launcher_variables, 3> launchers = {{
     {"PMI_SIZE", "PMI_RANK"},  // MPICH and its descendants
     {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"},
 }};
-
-std::string_view setting_of(const char* name) {
-  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no threads yet
-  return value != nullptr ? value : "";
-}
 
 std::optional<std::size_t> number_in(std::string_view text) {
   std::size_t number = 0;
@@ -53,7 +49,7 @@ std::optional<std::string> entry_of_process(std::size_t pid, std::string_view fi
 /// A child inherits its parent's variables, but the parent has taken that place in the job. So this
 /// looks for MPI in each ancestor that was started with them, which the launcher was not.
 bool descends_from_mpi_program(const char* id_variable) {
-  const std::string mark = fmt::format("{}={}", id_variable, setting_of(id_variable));
+  const std::string mark = fmt::format("{}={}", id_variable, support::setting(id_variable));
   const auto is_mark = [&](std::string_view entry) { return entry == mark; };
   const auto is_mpi = [](std::string_view mapping) {
     return mapping.substr(mapping.rfind('/') + 1).starts_with("libmpi");
@@ -71,7 +67,8 @@ bool descends_from_mpi_program(const char* id_variable) {
 /// In the shell of `srun --pty`, the step's other tasks are not running this command. A step that
 /// is started from that shell inherits the variable, but its tasks have no terminal.
 bool is_in_slurm_terminal() {
-  if (setting_of("SLURM_PTY_PORT").empty() || !setting_of("OMPI_COMM_WORLD_SIZE").empty()) {
+  if (support::setting("SLURM_PTY_PORT").empty() ||
+      !support::setting("OMPI_COMM_WORLD_SIZE").empty()) {
     return false;
   }
   return isatty(STDIN_FILENO) != 0 || isatty(STDOUT_FILENO) != 0 || isatty(STDERR_FILENO) != 0;
@@ -80,7 +77,7 @@ bool is_in_slurm_terminal() {
 }  // namespace
 
 launch find_launch() {
-  const std::string_view choice = setting_of("LOCKSTEP_MPI");
+  const std::string_view choice = support::setting("LOCKSTEP_MPI");
   if (choice == "0") return {};
   if (!choice.empty() && choice != "1") {
     throw error(fmt::format(
@@ -88,8 +85,8 @@ launch find_launch() {
         choice));
   }
   for (const auto& [size_variable, id_variable] : launchers) {
-    const auto size = number_in(setting_of(size_variable));
-    const auto id = number_in(setting_of(id_variable));
+    const auto size = number_in(support::setting(size_variable));
+    const auto id = number_in(support::setting(id_variable));
     if (!size || !id) continue;
     if (*size <= 1) return {};
     if (choice.empty() && (is_in_slurm_terminal() || descends_from_mpi_program(id_variable)))

@@ -10,6 +10,7 @@
 
 #include <lockstep/numa_array.hpp>
 
+#include "os/limits.hpp"
 #include "probe/timing.hpp"
 
 namespace lockstep::cli {
@@ -23,18 +24,15 @@ struct cache_line {
 
 std::size_t bytes_beyond_caches(std::span<const cpu> cpus) {
   constexpr std::size_t mebibyte = std::size_t{1} << 20;
-  const auto setting = [](int name) {
-    return static_cast<std::size_t>(std::max(sysconf(name), 0L));
-  };
+  const auto l3_bytes = static_cast<std::size_t>(std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L));
   std::map<int, std::set<int>> caches;
   std::size_t most = 0;
   for (const cpu& each : cpus) {
     caches[each.numa_node].insert(each.l3);
     most = std::max(most, caches[each.numa_node].size());
   }
-  const std::size_t wanted =
-      std::clamp(4 * most * setting(_SC_LEVEL3_CACHE_SIZE), 256 * mebibyte, 1024 * mebibyte);
-  return std::min(wanted, std::max(setting(_SC_PHYS_PAGES) * setting(_SC_PAGESIZE) / 8, mebibyte));
+  const std::size_t wanted = std::clamp(4 * most * l3_bytes, 256 * mebibyte, 1024 * mebibyte);
+  return std::min(wanted, std::max<std::size_t>(support::usable_memory() / 8, mebibyte));
 }
 
 /// From when the first rank with a share starts until the last has read its own.

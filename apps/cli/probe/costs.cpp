@@ -8,10 +8,10 @@
 #include <mutex>
 #include <thread>
 
-#include <lockstep/detail/wait.hpp>
 #include <lockstep/mailbox.hpp>
 #include <lockstep/superstep.hpp>
 
+#include "os/yielding.hpp"
 #include "probe/timing.hpp"
 
 namespace lockstep::cli {
@@ -33,19 +33,18 @@ double time_batch(int calls, const Call& call) {
          calls;
 }
 
-/// A thread that has lost its core twice does not yield for up to a quarter of a second, which
-/// would spoil every measurement until then.
-void forget_past_waits() {
-  detail::this_thread.no_yields_before = {};
-  detail::this_thread.spins_to_skip = 0;
-  detail::this_thread.failed_spins = 0;
+/// A rank that has lost its core would not yield for up to a quarter of a second, and skip the
+/// spinning in up to 62 waits, which would spoil every measurement until then.
+void forget_past_waits(rank& self) {
+  self.barrier();
+  support::forget_lost_slices();
+  for (int waits = 0; waits < 128; ++waits) self.barrier();
 }
 
 /// The time of a call that all the ranks make together.
 template <class Call>
 double time_together(rank& self, int rounds, const Call& call) {
-  self.barrier();
-  forget_past_waits();
+  forget_past_waits(self);
   time_batch(2, call);
   const int calls = self.all_reduce(calls_in_batch(time_batch(2, call)), max);
   return median_over(rounds, [&] { return time_batch(calls, call); });
@@ -180,7 +179,7 @@ void ignore_runtime_settings() {
   }
 }
 
-detail::bsp_costs measure_bsp_costs(runtime& rt) {
+support::bsp_costs measure_bsp_costs(runtime& rt) {
   std::vector<double> g;
   std::vector<double> l;
   std::vector<double> graph_l;
@@ -210,8 +209,8 @@ threshold_evidence measure_evidence(runtime& rt) {
           .races = race_algorithms(rt)};
 }
 
-detail::thresholds thresholds_from(const threshold_evidence& found,
-                                   const detail::bsp_costs& costs) {
+support::thresholds thresholds_from(const threshold_evidence& found,
+                                    const support::bsp_costs& costs) {
   const auto microseconds_within = [](double nanoseconds, double least, double most) {
     return std::chrono::microseconds(std::lround(std::clamp(nanoseconds / 1000, least, most)));
   };

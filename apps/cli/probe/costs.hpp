@@ -4,15 +4,16 @@
 #include <cstddef>
 #include <vector>
 
-#include <lockstep/detail/tuning.hpp>
 #include <lockstep/runtime.hpp>
+
+#include "tuning/tuning_file.hpp"
 
 namespace lockstep::cli {
 
 /// Drops the variables that would tune or trace a measurement. Call it before any thread starts.
 void ignore_runtime_settings();
 
-detail::bsp_costs measure_bsp_costs(runtime& rt);
+support::bsp_costs measure_bsp_costs(runtime& rt);
 
 /// An all-reduce of one size, in nanoseconds: by the algorithm for small inputs, and by the other.
 struct size_race {
@@ -30,6 +31,7 @@ struct threshold_evidence {
 /// Needs two workers or more.
 threshold_evidence measure_evidence(runtime& rt);
 
-detail::thresholds thresholds_from(const threshold_evidence& found, const detail::bsp_costs& costs);
+support::thresholds thresholds_from(const threshold_evidence& found,
+                                    const support::bsp_costs& costs);
 
 }  // namespace lockstep::cli

@@ -157,7 +157,7 @@ std::string figure_line(std::string_view name, const std::string& figure, const 
   return fmt::format("  {:<8}{:>15}  {}\n", name, figure, note);
 }
 
-std::string draw_costs(const detail::bsp_costs& costs) {
+std::string draw_costs(const support::bsp_costs& costs) {
   return "\nBSP: a superstep takes w + g·h + l\n" +
          figure_line("g", fmt::format("{:.3g} ns/byte", costs.g),
                      costs.g > 0 ? fmt::format("mail arrives at {:.3g} GB/s a worker", 1 / costs.g)
@@ -182,8 +182,8 @@ std::string draw_nodes(const node_map& map) {
                                  bytes / map.all_reduce));
 }
 
-std::string draw_thresholds(const detail::thresholds& limits, const threshold_evidence& found) {
-  const detail::thresholds usual;
+std::string draw_thresholds(const support::thresholds& limits, const threshold_evidence& found) {
+  const support::thresholds usual;
   const auto time = [](std::chrono::nanoseconds span) {
     return short_duration(static_cast<double>(span.count()));
   };

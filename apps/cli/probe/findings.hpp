@@ -4,19 +4,18 @@
 #include <string>
 #include <vector>
 
-#include <lockstep/detail/tuning.hpp>
-
 #include "probe/bandwidth.hpp"
 #include "probe/costs.hpp"
 #include "probe/latency.hpp"
 #include "probe/links.hpp"
 #include "probe/nodes.hpp"
+#include "tuning/tuning_file.hpp"
 
 namespace lockstep::cli {
 
 /// All that `lockstep probe` measures.
 struct probe_findings {
-  detail::tuning tuning;
+  support::tuning tuning;
   std::optional<std::string> unpinned_reason;
   latency_map latency;
   bandwidth_map bandwidth;

@@ -12,7 +12,7 @@
 
 #include <fmt/core.h>
 
-#include <lockstep/detail/wait.hpp>
+#include <lockstep/cache_line.hpp>
 
 #include "probe/timing.hpp"
 
@@ -117,7 +117,7 @@ class rally {
   }
 
  private:
-  struct alignas(detail::line_pair) court {
+  struct alignas(line_pair) court {
     std::atomic<int> ball = 0;
   };
   static constexpr int over = -1;

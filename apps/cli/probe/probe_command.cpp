@@ -100,7 +100,7 @@ json json_of(const probe_findings& found, const layout& places) {
 probe_findings probe(runtime& rt, const probe_flags& flags) {
   constexpr std::size_t largest_copy = std::size_t{64} << 20;
   probe_findings found;
-  found.tuning.machine = detail::this_machine_name();
+  found.tuning.machine = support::this_machine_name();
   found.unpinned_reason = rt.unpinned_reason();
 
   progress_note note("Measuring latency between cores");
@@ -156,7 +156,7 @@ void run_probe(const shared_flags& shared, const probe_flags& flags) {
   found.nodes = std::move(nodes);
   warn_of_doubts(found);
   if (saved) {
-    saved->write(detail::tuning_text(found.tuning));
+    saved->write(support::tuning_text(found.tuning));
     saved->commit();
     if (saved->is_standard_output()) return;
   }

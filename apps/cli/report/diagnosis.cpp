@@ -168,7 +168,7 @@ std::string blame(const traced_series& series, const last_arrival& arrival, cons
 
 diagnosis diagnose(const recorded_run& run, machine_model machine, double faster) {
   diagnosis found{&run, std::move(machine)};
-  const detail::bsp_costs& costs = found.machine.costs;
+  const support::bsp_costs& costs = found.machine.costs;
   const std::set<const traced_series*> chosen = counted_series(run);
   for (const traced_series& each : run.series) {
     const double l = each.runs_tasks() ? costs.graph_l : costs.l;

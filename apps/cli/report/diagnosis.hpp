@@ -6,14 +6,13 @@
 #include <string>
 #include <vector>
 
-#include <lockstep/detail/tuning.hpp>
-
 #include "report/trace.hpp"
+#include "tuning/tuning_file.hpp"
 
 namespace lockstep::cli {
 
 struct machine_model {
-  detail::bsp_costs costs;
+  support::bsp_costs costs;
   std::string source;  ///< "measured here", or "from FILE".
 };
 

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
+#include "os/environment.hpp"
 #include "output_file.hpp"
 #include "probe/costs.hpp"
 #include "report/views.hpp"
@@ -38,11 +39,11 @@ recorded_run load_trace(const std::string& file, std::size_t most_slices) {
 /// The file may be another machine's, as the trace may be.
 machine_model model_for(const recorded_run& run, const shared_flags& shared,
                         std::optional<std::string> tuning) {
-  const char* const setting = std::getenv("LOCKSTEP_TUNING");  // NOLINT(concurrency-mt-unsafe)
-  if (!tuning && setting != nullptr && *setting != '\0') tuning = setting;
+  const std::string_view setting = support::setting("LOCKSTEP_TUNING");
+  if (!tuning && !setting.empty()) tuning = setting;
   if (tuning) {
     const std::string name = std::filesystem::path(*tuning).filename();
-    return {detail::read_tuning(*tuning).costs, "from " + printable(name)};
+    return {support::read_tuning(*tuning).costs, "from " + printable(name)};
   }
 
   const progress_note note("Measuring g and l");

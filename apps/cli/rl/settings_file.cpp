@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include <lockstep/error.hpp>
+#include <lockstep/version.hpp>
 
 #include "settings.hpp"
 #include "terminal.hpp"
@@ -23,7 +24,7 @@ std::string settings_text(const rl::environment& world, const std::optional<shar
                           const rl::ppo_options& options) {
   const json all{
       {"version", settings_version},
-      {"lockstep", LOCKSTEP_VERSION},
+      {"lockstep", version()},
       {"environment", world.name},
       {"shared_object", origin ? json{{"path", origin->path}, {"stamp", origin->stamp}} : json()},
       {"own_threads", world.blocks},

@@ -1,8 +1,6 @@
 // The barriers. A thread arrives with the GIL, which therefore guards the plain members here, and
 // waits without it.
 
-#include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -17,7 +15,6 @@
 #include <nanobind/stl/string_view.h>
 
 #include <lockstep/barrier.hpp>
-#include <lockstep/detail/wait.hpp>
 #include <lockstep/dynamic_barrier.hpp>
 
 #include "bindings.hpp"
@@ -29,48 +26,22 @@ namespace {
 
 using seconds = std::chrono::duration<double>;
 
-/// While it lives, this thread looks for signals whenever it sleeps in one of Lockstep's waits.
-/// Cutting the wait itself into short ones would hide a stall from the barrier.
-class signal_watch final : public detail::wait_hook {
- public:
-  signal_watch() noexcept : outer_(std::exchange(detail::this_thread.hook, this)) {}
-  ~signal_watch() { detail::this_thread.hook = outer_; }
-  signal_watch(const signal_watch&) = delete;
-  signal_watch& operator=(const signal_watch&) = delete;
-
-  void rethrow_raised() const {
-    if (raised_) std::rethrow_exception(raised_);
+/// A barrier's `while_waiting`. Cutting the wait itself into short ones would hide a stall from it.
+/// A broken barrier quotes the exception, so Python's own, with its traceback, travels inside.
+void look_for_signals() {
+  try {
+    check_signals();
+  } catch (const nb::python_error&) {
+    std::throw_with_nested(cancelled("a signal interrupted a thread's wait"));
   }
+}
 
- private:
-  bool suspend(detail::function_ref<bool()> ready, detail::sleepers& asleep, detail::deadline until,
-               bool /*is_interruptible*/) override {
-    if (ready()) return true;
-    while (true) {
-      const detail::deadline next_look =
-          handles_signals() ? std::min(until, detail::deadline_after(signal_interval)) : until;
-      if (detail::sleepers::block(std::array{&asleep}, ready, next_look)) return true;
-      if (next_look == until) return false;
-      try {
-        check_signals();
-      } catch (const nb::python_error&) {
-        raised_ = std::current_exception();
-        throw cancelled("a signal interrupted a thread's wait");
-      }
-    }
-  }
-
-  detail::wait_hook* outer_;
-  std::exception_ptr raised_;
-};
-
-void wait_interruptibly(detail::function_ref<void()> wait) {
-  signal_watch watch;
+void wait_interruptibly(function_ref<void()> wait) {
   try {
     const released_gil released;
     wait();
-  } catch (const cancelled&) {
-    watch.rethrow_raised();
+  } catch (const cancelled& interruption) {
+    std::rethrow_if_nested(interruption);
     throw;
   }
 }
@@ -82,9 +53,11 @@ class fixed_barrier {
   using token = engine_barrier::arrival_token;
 
   explicit fixed_barrier(std::ptrdiff_t parties)
-      : barrier_(parties, [this] {
-          if (!action_.is_none()) action_();
-        }) {}
+      : barrier_(parties,
+                 [this] {
+                   if (!action_.is_none()) action_();
+                 },
+                 {.while_waiting = look_for_signals}) {}
 
   /// The action comes with each arrival, so that no cycle of references runs through this object.
   token arrive(nb::handle action) {
@@ -184,7 +157,8 @@ void bind_barriers(nb::module_& module) {
              std::optional<double> deadline, bool evicts, nb::object listener) {
             dynamic_options options{.quorum = quorum,
                                     .quorum_share = share,
-                                    .late = evicts ? late_policy::evict : late_policy::keep};
+                                    .late = evicts ? late_policy::evict : late_policy::keep,
+                                    .while_waiting = look_for_signals};
             if (deadline) options.deadline = seconds(*deadline);
             new (self) dynamic_barrier(options, completion_calling(std::move(listener)));
           },

@@ -4,81 +4,84 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include <lockstep/error.hpp>
+
 namespace lockstep::python {
 namespace {
 
-using detail::format;
-using detail::opcode;
-using detail::pattern;
 using dlpack_code = nb::dlpack::dtype_code;
 
 struct item_type {
   std::string_view name;
   dlpack_code code;
   std::uint8_t bits;
-  format numbers;
-
-  bool is_integer() const noexcept { return code == dlpack_code::Int || code == dlpack_code::UInt; }
+  std::string_view format;
 };
 
 constexpr std::array<item_type, 17> item_types = {{
-    {"bool", dlpack_code::Bool, 8, format::uint8},
-    {"int8", dlpack_code::Int, 8, format::int8},
-    {"int16", dlpack_code::Int, 16, format::int16},
-    {"int32", dlpack_code::Int, 32, format::int32},
-    {"int64", dlpack_code::Int, 64, format::int64},
-    {"uint8", dlpack_code::UInt, 8, format::uint8},
-    {"uint16", dlpack_code::UInt, 16, format::uint16},
-    {"uint32", dlpack_code::UInt, 32, format::uint32},
-    {"uint64", dlpack_code::UInt, 64, format::uint64},
-    {"float8_e4m3fn", dlpack_code::Float8_E4M3FN, 8, format::float8_e4m3},
-    {"float8_e5m2", dlpack_code::Float8_E5M2, 8, format::float8_e5m2},
-    {"bfloat16", dlpack_code::Bfloat, 16, format::bfloat16},
-    {"float16", dlpack_code::Float, 16, format::float16},
-    {"float32", dlpack_code::Float, 32, format::float32},
-    {"float64", dlpack_code::Float, 64, format::float64},
-    {"complex64", dlpack_code::Complex, 64, format::float32},
-    {"complex128", dlpack_code::Complex, 128, format::float64},
+    {"bool", dlpack_code::Bool, 8, "uint8"},
+    {"int8", dlpack_code::Int, 8, "int8"},
+    {"int16", dlpack_code::Int, 16, "int16"},
+    {"int32", dlpack_code::Int, 32, "int32"},
+    {"int64", dlpack_code::Int, 64, "int64"},
+    {"uint8", dlpack_code::UInt, 8, "uint8"},
+    {"uint16", dlpack_code::UInt, 16, "uint16"},
+    {"uint32", dlpack_code::UInt, 32, "uint32"},
+    {"uint64", dlpack_code::UInt, 64, "uint64"},
+    {"float8_e4m3fn", dlpack_code::Float8_E4M3FN, 8, "float8_e4m3"},
+    {"float8_e5m2", dlpack_code::Float8_E5M2, 8, "float8_e5m2"},
+    {"bfloat16", dlpack_code::Bfloat, 16, "bfloat16"},
+    {"float16", dlpack_code::Float, 16, "float16"},
+    {"float32", dlpack_code::Float, 32, "float32"},
+    {"float64", dlpack_code::Float, 64, "float64"},
+    {"complex64", dlpack_code::Complex, 64, "float32"},
+    {"complex128", dlpack_code::Complex, 128, "float64"},
 }};
 
-pattern pattern_named(const std::string& verb) {
-  for (auto shape = static_cast<int>(pattern::all_reduce);
-       shape <= static_cast<int>(pattern::all_to_all); ++shape) {
-    if (verb_of(static_cast<pattern>(shape)) == "called " + verb)
-      return static_cast<pattern>(shape);
-  }
-  throw nb::value_error(("there is no collective called " + verb).c_str());
-}
+constexpr std::array<std::string_view, 9> operation_names = {
+    "sum", "product", "min", "max", "mean", "exact_sum", "bit_and", "bit_or", "bit_xor"};
 
-opcode opcode_named(const std::string& operation) {
+void require_known(const std::string& operation) {
+  if (std::ranges::count(operation_names, operation) > 0) return;
   std::string known;
-  for (auto code = static_cast<int>(opcode::sum); code <= static_cast<int>(opcode::bit_xor);
-       ++code) {
-    const std::string_view name = name_of(static_cast<opcode>(code));
-    if (name == operation) return static_cast<opcode>(code);
-    known += (known.empty() ? "" : ", ") + std::string(name);
-  }
+  for (const auto name : operation_names) known += (known.empty() ? "" : ", ") + std::string(name);
   throw nb::value_error(("'" + operation + "' is none of the operations: " + known).c_str());
 }
 
-bool suits(opcode code, const item_type& type) {
-  const bool is_whole = type.is_integer() || type.code == dlpack_code::Bool;
-  if (code == opcode::sum) return true;
-  if (code == opcode::mean) return !is_whole;
-  if (code == opcode::exact_sum) return !is_whole && !is_narrow(type.numbers);
-  return is_bitwise(code) ? is_whole : type.code != dlpack_code::Complex;
+bool is_reduction(std::string_view verb) {
+  return verb.find("reduce") != std::string_view::npos || verb.ends_with("scan");
 }
 
 // As in NumPy and PyTorch, a sum of bools is their "or".
-opcode for_bools(opcode code) {
-  if (code == opcode::sum || code == opcode::max) return opcode::bit_or;
-  return code == opcode::product || code == opcode::min ? opcode::bit_and : code;
+std::string_view for_bools(std::string_view operation) {
+  if (operation == "sum" || operation == "max") return "bit_or";
+  return operation == "product" || operation == "min" ? "bit_and" : operation;
+}
+
+named_collective reduction_of(const std::string& verb, const std::string& name,
+                              const std::string& operation) {
+  require_known(operation);
+  const auto unsuitable = [&] {
+    return nb::type_error(
+        ("there is no " + operation + " of " + name + "; convert the array to a type that has one")
+            .c_str());
+  };
+  const auto* const type = std::ranges::find(item_types, name, &item_type::name);
+  if (type == item_types.end()) throw unsuitable();
+  const bool is_complex = type->code == dlpack_code::Complex;
+  if (is_complex && !operation.ends_with("sum") && operation != "mean") throw unsuitable();
+  try {
+    return named_collective::reduction(
+        verb, is_complex ? "halves of " + name : name, type->format,
+        type->code == dlpack_code::Bool ? for_bools(operation) : operation);
+  } catch (const error&) {
+    throw unsuitable();
+  }
 }
 
 // A NumPy view of the bits of any DLPack array, which keeps it alive, and the name of its type.
@@ -117,36 +120,12 @@ nb::tuple view_dlpack(nb::handle array) {
 
 }  // namespace
 
-named_call::named_call(const std::string& verb, std::string type, std::size_t bytes,
+named_call::named_call(const std::string& verb, const std::string& type, std::size_t bytes,
                        const std::optional<std::string>& operation)
-    : type_(std::move(type)) {
-  call_.shape = pattern_named(verb);
-  call_.verb = verb_of(call_.shape);
-  call_.bytes = bytes;
-  if (call_.shape < pattern::broadcast) choose_kernel(operation.value_or("None"));
-  if (call_.bytes == 0) throw nb::value_error("an item cannot be empty");
-  call_.type = type_;
-  call_.signature = call_.hash();
-}
-
-void named_call::choose_kernel(const std::string& operation) {
-  const opcode code = opcode_named(operation);
-  const auto* const type = std::ranges::find(item_types, type_, &item_type::name);
-  if (type == item_types.end() || !suits(code, *type)) {
-    throw nb::type_error(
-        ("there is no " + operation + " of " + type_ + "; convert the array to a type that has one")
-            .c_str());
-  }
-  call_.operation = name_of(code);
-  call_.code = type->code == dlpack_code::Bool ? for_bools(code) : code;
-  call_.numbers = type->numbers;
-  call_.bytes = type->bits / 8;
-  if (type->code == dlpack_code::Complex) {
-    call_.bytes /= 2;
-    type_ = "halves of " + type_;
-    parts_ = 2;
-  }
-}
+    : call_(is_reduction(verb) ? reduction_of(verb, type, operation.value_or("None"))
+                               : named_collective::movement(verb, type, bytes)),
+      is_broadcast_(verb == "broadcast"),
+      parts_(is_reduction(verb) && type.starts_with("complex") ? 2 : 1) {}
 
 held_memory::held_memory(nb::handle owner, bool writes) {
   if (owner.is_none()) return;
@@ -171,7 +150,7 @@ held_memory::~held_memory() { PyBuffer_Release(&buffer_); }
 
 void bind_collective_calls(nb::module_& module) {
   nb::class_<named_call>(module, "Call")
-      .def(nb::init<const std::string&, std::string, std::size_t,
+      .def(nb::init<const std::string&, const std::string&, std::size_t,
                     const std::optional<std::string>&>(),
            nb::arg("verb"), nb::arg("type"), nb::arg("item_bytes"), nb::arg("operation").none());
   module.def("view_dlpack", view_dlpack, nb::arg("array"),

@@ -3,37 +3,33 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 
 #include <nanobind/ndarray.h>
 
-#include <lockstep/detail/collective_call.hpp>
+#include <lockstep/named_collective.hpp>
 
 #include "bindings.hpp"
 
 namespace lockstep::python {
 
-/// What C++ callers get from a template for each pattern, type and operation. Made at run time, it
-/// costs no compiling, and its type has the name that Python knows.
+/// A collective on one of NumPy's or PyTorch's types, under the name that Python knows.
 class named_call {
  public:
-  /// Raises ValueError for an unknown verb or operation, and TypeError if the operation does not
-  /// suit the type.
-  named_call(const std::string& verb, std::string type, std::size_t bytes,
+  /// Raises ValueError for an unknown operation, and TypeError for one that does not suit the type.
+  named_call(const std::string& verb, const std::string& type, std::size_t bytes,
              const std::optional<std::string>& operation);
-  named_call(const named_call&) = delete;
-  named_call& operator=(const named_call&) = delete;
 
-  const detail::collective_call& call() const noexcept { return call_; }
+  const named_collective& call() const noexcept { return call_; }
+  bool is_broadcast() const noexcept { return is_broadcast_; }
   /// How many of the call's items make one of Python's: a complex number is reduced as two.
   std::size_t parts() const noexcept { return parts_; }
 
  private:
-  void choose_kernel(const std::string& operation);
-
-  std::string type_;
-  std::size_t parts_ = 1;
-  detail::collective_call call_;
+  named_collective call_;
+  bool is_broadcast_;
+  std::size_t parts_;
 };
 
 /// Holds on to the memory of a contiguous buffer or a DLPack capsule. None is an empty one.
@@ -44,8 +40,7 @@ class held_memory {
   held_memory(const held_memory&) = delete;
   held_memory& operator=(const held_memory&) = delete;
 
-  void* data() const noexcept { return data_; }
-  std::size_t bytes() const noexcept { return bytes_; }
+  std::span<std::byte> bytes() const noexcept { return {static_cast<std::byte*>(data_), bytes_}; }
 
  private:
   Py_buffer buffer_{};

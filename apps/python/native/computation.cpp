@@ -58,7 +58,7 @@ class shared_computation final : public computation {
     return made ? *made : made.emplace(runtime_options{.workers = engine_->workers});
   }
 
-  void in_python(detail::function_ref<void()> code) override {
+  void in_python(function_ref<void()> code) override {
     request mine{code};
     std::unique_lock lock(mutex_);
     if (!stop_.stop_requested()) {
@@ -109,7 +109,7 @@ class shared_computation final : public computation {
 
  private:
   struct request {
-    detail::function_ref<void()> code;
+    function_ref<void()> code;
     bool is_done = false;
     std::condition_variable settled = {};
   };

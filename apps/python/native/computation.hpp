@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/runtime.hpp>
 
 namespace lockstep::python {
@@ -21,7 +21,7 @@ class computation {
 
   /// Any thread may call it. Has the caller run `code` with the GIL, and waits for that. An
   /// exception there cancels the work and comes out of `compute`; here it shows as `cancelled`.
-  virtual void in_python(detail::function_ref<void()> code) = 0;
+  virtual void in_python(function_ref<void()> code) = 0;
 
  protected:
   ~computation() = default;

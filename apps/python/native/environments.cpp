@@ -129,7 +129,7 @@ class vector_environment {
     bool shows_reset_next = false;
   };
 
-  void exclusively(detail::function_ref<void()> work) {
+  void exclusively(function_ref<void()> work) {
     constexpr std::size_t few = 500;  // which step in less time than handing over the GIL can take
     std::optional<released_gil> released;
     if (instances_.size() > few) released.emplace();

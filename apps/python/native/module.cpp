@@ -1,3 +1,5 @@
+#include <lockstep/version.hpp>
+
 #include "bindings.hpp"
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's own signature
@@ -5,7 +7,7 @@ NB_MODULE(_native, module) {
   using namespace lockstep::python;
   // A daemon thread may rightly hold our objects when the interpreter ends.
   nb::set_leak_warnings(false);
-  module.attr("version") = LOCKSTEP_VERSION;
+  module.attr("version") = nanobind::str(lockstep::version().data(), lockstep::version().size());
   bind_errors(module);
   bind_computation(module);
   bind_barriers(module);

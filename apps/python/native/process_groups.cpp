@@ -21,7 +21,6 @@
 #include <nanobind/stl/vector.h>
 #include <unistd.h>
 
-#include <lockstep/detail/untyped_calls.hpp>
 #include <lockstep/error.hpp>
 #include <lockstep/process_group.hpp>
 
@@ -50,7 +49,7 @@ class timed_call {
     if (current == nullptr || waited.count() < current->timeout_) return;
     std::ostringstream message;
     message << "timed out after " << current->timeout_
-            << " s: " << detail::describe_wait(current->processes_);
+            << " s: " << current->processes_.describe_wait();
     throw error(message.str());
   }
 
@@ -62,14 +61,14 @@ class timed_call {
   const timed_call* outer_;  // a signal's handler may call another group
 };
 
-detail::call_site site_of(const python_site& site) {
+call_site site_of(const python_site& site) {
   const char* const file = site.first.c_str();
   if (file == nullptr) PyErr_Clear();  // its name is not UTF-8
-  return detail::call_site::here(file != nullptr ? file : "?", site.second);
+  return call_site::here(file != nullptr ? file : "?", site.second);
 }
 
-std::span<const std::size_t> scaled(python_counts& counts, std::size_t parts) {
-  if (!counts) return {};
+std::optional<std::span<const std::size_t>> scaled(python_counts& counts, std::size_t parts) {
+  if (!counts) return std::nullopt;
   for (std::size_t& count : *counts) count = std::min(count, SIZE_MAX / parts) * parts;
   return *counts;
 }
@@ -92,34 +91,29 @@ class shared_group {
   }
 
   void barrier(const python_site& site, double timeout) {
-    const detail::call_site at = site_of(site);
+    const call_site at = site_of(site);
     in_turn(timeout, [&] { processes_->barrier(at); });
   }
 
   void collect(const named_call& named, nb::handle source, nb::handle target,
                const python_site& site, double timeout, std::optional<std::size_t> root,
                python_counts counts, python_counts receive_counts) {
-    const bool only_sends = named.call().shape == detail::pattern::broadcast && root == rank;
+    const bool only_sends = named.is_broadcast() && root == rank;
     const held_memory out(target, !only_sends);
     const held_memory other(source.is(target) ? nb::handle(Py_None) : source, false);
     const held_memory& in = source.is(target) ? out : other;
-    const std::span<const std::size_t> sent = scaled(counts, named.parts());
-    const std::span<const std::size_t> received = scaled(receive_counts, named.parts());
-    const detail::request asked{.call = named.call(),
-                                .site = site_of(site),
-                                .in = in.data(),
-                                .in_items = in.bytes() / named.call().bytes,
-                                .out = out.data(),
-                                .out_items = out.bytes() / named.call().bytes,
-                                .root = root.value_or(detail::rank_record::no_root),
-                                .counts = counts ? &sent : nullptr,
-                                .receive_counts = &received};
-    in_turn(timeout, [&] { detail::submit_untyped(*processes_, asked); });
+    const collective_arguments given{.in = in.bytes(),
+                                     .out = out.bytes(),
+                                     .root = root.value_or(0),
+                                     .counts = scaled(counts, named.parts()),
+                                     .receive_counts = scaled(receive_counts, named.parts())};
+    const call_site at = site_of(site);
+    in_turn(timeout, [&] { processes_->call(named.call(), given, at); });
   }
 
   std::unique_ptr<shared_group> split(std::int64_t colour, const python_site& site,
                                       double timeout) {
-    const detail::call_site at = site_of(site);
+    const call_site at = site_of(site);
     std::unique_ptr<shared_group> part;
     in_turn(timeout, [&] { part = std::make_unique<shared_group>(processes_->split(colour, at)); });
     return part;

@@ -10,11 +10,11 @@
 
 #include <lockstep/barrier_options.hpp>
 #include <lockstep/broken_barrier.hpp>
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/gate.hpp>
 #include <lockstep/detail/occupancy.hpp>
 #include <lockstep/detail/tracing.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/function_ref.hpp>
 
 namespace lockstep::detail {
 

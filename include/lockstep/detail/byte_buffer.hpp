@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <new>
 #include <utility>
 
-#include <lockstep/detail/wait.hpp>
+#include <lockstep/cache_line.hpp>
 
 namespace lockstep::detail {
 

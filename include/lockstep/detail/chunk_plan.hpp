@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -8,15 +7,6 @@
 #include <lockstep/range.hpp>
 
 namespace lockstep::detail {
-
-/// Part `index` of `count` things dealt out evenly and in order to `parts` takers. The first takers
-/// get the larger parts.
-constexpr range even_part(std::size_t count, std::size_t parts, std::size_t index) noexcept {
-  const std::size_t size = count / parts;
-  const std::size_t larger = count % parts;
-  const std::size_t start = index * size + std::min(index, larger);
-  return {start, start + size + (index < larger ? 1 : 0)};
-}
 
 /// Throws `error` for an extent that was negative before its conversion.
 std::size_t checked_extent(std::size_t extent);

@@ -8,29 +8,12 @@
 #include <string_view>
 #include <type_traits>
 
+#include <lockstep/call_site.hpp>
 #include <lockstep/detail/combine.hpp>
 #include <lockstep/detail/format.hpp>
 #include <lockstep/detail/opcode.hpp>
 
 namespace lockstep::detail {
-
-/// As a default argument, the caller's place in the source. Clang before 16 cannot use libstdc++'s
-/// `std::source_location`.
-struct call_site {
-  static constexpr call_site here(const char* file = __builtin_FILE(),
-                                  int line = __builtin_LINE()) noexcept {
-    call_site site;
-    site.file = file;
-    site.line = line;
-    return site;
-  }
-
-  /// It is not an aggregate, or counts such as `{0, 8}` would convert to it.
-  constexpr call_site() noexcept = default;
-
-  const char* file = nullptr;
-  int line = 0;
-};
 
 template <class T>
 constexpr std::string_view type_name() noexcept {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include <lockstep/detail/collective_call.hpp>
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/lane.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/rank.hpp>
 
 namespace lockstep::detail {

@@ -17,7 +17,7 @@ class alignas(line_pair) first_failure {
   bool keep(std::exception_ptr cause) noexcept {
     state seen = state::none;
     if (!state_.compare_exchange_strong(seen, state::keeping)) {
-      while (!has_happened()) relax_cpu();
+      while (!has_happened()) relax_cpu();  // the winner is two stores from done
       return false;
     }
     cause_ = std::move(cause);

@@ -31,14 +31,17 @@ enum class format : std::uint8_t {
 /// Narrow formats are stored in few bits and computed with as `float`.
 constexpr bool is_narrow(format type) noexcept { return type >= format::float16; }
 
-/// A narrow type says which it is in a static member `format`.
+/// <lockstep/narrow.hpp> specialises it.
 template <class T>
-concept narrow_type = is_narrow(T::format);
+inline constexpr format narrow_format = format::none;
+
+template <class T>
+concept narrow_type = is_narrow(narrow_format<std::remove_cv_t<T>>);
 
 template <class T>
 constexpr format format_of() noexcept {
   if constexpr (narrow_type<T>) {
-    return T::format;
+    return narrow_format<std::remove_cv_t<T>>;
   } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8) {
     const format smallest = std::is_signed_v<T> ? format::int8 : format::uint8;
     return static_cast<format>(static_cast<int>(smallest) + std::countr_zero(sizeof(T)));

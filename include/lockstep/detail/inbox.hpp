@@ -30,14 +30,14 @@ class inbox : public endpoint {
   }
 
   range indexes_from(std::size_t sender) const noexcept {
-    const auto found = std::ranges::lower_bound(batches, sender, {}, &batch::sender);
-    if (found == batches.end() || found->sender != sender) return {};
-    return {found == batches.begin() ? 0 : found[-1].stop, found->stop};
+    const batch* const found = first_from(&batch::sender, sender);
+    if (found == nullptr || found->sender != sender) return {};
+    return {found == batches.data() ? 0 : found[-1].stop, found->stop};
   }
 
   std::size_t sender_at(std::size_t index) const {
-    const auto found = std::ranges::upper_bound(batches, index, {}, &batch::stop);
-    if (found == batches.end()) throw error("the mailbox has no message " + std::to_string(index));
+    const batch* const found = index < SIZE_MAX ? first_from(&batch::stop, index + 1) : nullptr;
+    if (found == nullptr) throw error("the mailbox has no message " + std::to_string(index));
     return found->sender;
   }
 
@@ -50,6 +50,15 @@ class inbox : public endpoint {
   std::vector<batch> batches;
 
  private:
+  // On pointers, because std::ranges' algorithms here would slow the compiling of every user's
+  // file.
+  const batch* first_from(std::size_t batch::* field, std::size_t least) const noexcept {
+    const batch* const end = batches.data() + batches.size();
+    const batch* const found = std::partition_point(
+        batches.data(), end, [=](const batch& each) { return each.*field < least; });
+    return found != end ? found : nullptr;
+  }
+
   void receive(const parcel& header, const std::byte* payload) override {
     std::copy_n(payload, header.bytes, bytes.extend(header.bytes));
     if (batches.empty() || batches.back().sender != header.to.sender) {

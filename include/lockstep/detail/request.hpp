@@ -4,11 +4,11 @@
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
-#include <ranges>
 #include <span>
 #include <type_traits>
 
 #include <lockstep/detail/collective_call.hpp>
+#include <lockstep/detail/range_concepts.hpp>
 #include <lockstep/detail/rank_record.hpp>
 
 namespace lockstep::detail {

@@ -9,13 +9,10 @@
 #include <optional>
 #include <span>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/cache_line.hpp>
+#include <lockstep/function_ref.hpp>
 
 namespace lockstep::detail {
-
-/// Keeps one writer's words away from another's. It is two 64-byte lines, because Intel cores
-/// fetch lines in pairs and Apple and POWER cores have lines of this size.
-inline constexpr std::size_t line_pair = 128;
 
 using clock = std::chrono::steady_clock;
 using deadline = clock::time_point;
@@ -59,7 +56,6 @@ struct thread_state {
   bool has_chores = false;  // then a waiter does those rather than linger
   std::uint32_t spins_to_skip = 0;
   std::uint32_t failed_spins = 0;
-  deadline no_yields_before = {};
   wait_hook* hook = nullptr;
   std::size_t label = SIZE_MAX;  // of the running fiber, which for a rank is its id
 };

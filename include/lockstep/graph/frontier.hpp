@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/graph/csr_graph.hpp>
 #include <lockstep/graph/detail/arc_run.hpp>
 #include <lockstep/graph/detail/vertex_set.hpp>
@@ -25,7 +25,7 @@ class traversal;
 ///
 /// It runs on ranks, so any thread may call it, but not from inside the runtime's own work, where
 /// it throws `error`. What `body` throws comes out as itself, and the runtime stays usable.
-void traverse(runtime& rt, const csr_graph& graph, detail::function_ref<void(traversal&)> body);
+void traverse(runtime& rt, const csr_graph& graph, function_ref<void(traversal&)> body);
 
 /// A set of one graph's vertices. Operations change it in place, so copy it to keep it.
 class frontier {
@@ -87,7 +87,7 @@ class traversal {
   }
 
   /// Calls `visit(range)` for blocks that cover the graph's vertices.
-  void for_each_block(detail::function_ref<void(range)> visit);
+  void for_each_block(function_ref<void(range)> visit);
 
   /// Moves the frontier on to its out-neighbours that had not been discovered, and calls `found(v)`
   /// once for each of them. It pushes or pulls, whichever looks at fewer arcs.
@@ -116,7 +116,7 @@ class traversal {
   using runs = std::span<const detail::arc_run>;
   using list = std::vector<vertex>;
   template <class... Args>
-  using callback = detail::function_ref<void(Args...)>;
+  using callback = function_ref<void(Args...)>;
 
   friend traversing::batches;
   friend void traverse(runtime&, const csr_graph&, callback<traversal&>);

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/range.hpp>
 
 namespace lockstep::learn {
@@ -57,7 +57,7 @@ class mlp_pass {
   /// Overwrites `gradient` with the sum over the rows of the last `forward` since `use`. From the
   /// last layer to the first, `finished` is told each one's part of `gradient` once it is written.
   void backward(std::span<const float> output_gradients, std::span<float> gradient,
-                lockstep::detail::function_ref<void(range)> finished = {});
+                function_ref<void(range)> finished = {});
 
  private:
   struct state;

@@ -11,7 +11,7 @@
 
 #include <mpi.h>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "cluster/mpi/letter.hpp"
 

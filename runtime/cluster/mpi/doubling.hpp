@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lockstep/detail/byte_buffer.hpp>
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 #include <lockstep/range.hpp>
 
 #include "cluster/mpi/letter.hpp"

@@ -8,7 +8,7 @@
 
 #include <mpi.h>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 namespace lockstep::detail::mpi {
 

@@ -7,8 +7,8 @@
 #include <mpi.h>
 
 #include <lockstep/detail/format.hpp>
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/opcode.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "cluster/mpi/letter.hpp"
 

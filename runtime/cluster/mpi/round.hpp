@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "cluster/mpi/doubling.hpp"
 #include "cluster/mpi/letter.hpp"

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <cstdint>
 
-#include <lockstep/detail/function_ref.hpp>
 #include <lockstep/detail/wait.hpp>
+#include <lockstep/function_ref.hpp>
 
 namespace lockstep::detail::shm {
 

@@ -13,11 +13,12 @@
 #include <unistd.h>
 
 #include <lockstep/error.hpp>
+#include <lockstep/version.hpp>
 
 #include "cluster/shared_memory/tenant.hpp"
+#include "os/limits.hpp"
 #include "sync/stall_reporter.hpp"
 #include "topology/affinity.hpp"
-#include "topology/cpu_quota.hpp"
 
 namespace lockstep::detail::shm {
 namespace {
@@ -30,7 +31,7 @@ constexpr std::size_t longest_name = 200;
 std::string own_prefix() { return "lockstep-" + std::to_string(geteuid()) + "-"; }
 
 std::string own_version() {
-  return LOCKSTEP_VERSION " (protocol " + std::to_string(protocol) + ")";
+  return std::string(version()) + " (protocol " + std::to_string(protocol) + ")";
 }
 
 void check_arguments(std::string_view name, std::size_t id, std::size_t size,
@@ -107,7 +108,7 @@ crowding crowding_in(const lobby& shared) {
   std::size_t cpus = 0;
   for (const std::uint64_t word : shared.cpus)
     cpus += static_cast<std::size_t>(std::popcount(word));
-  return crowding_of(shared.size, cpus, cpu_quota());
+  return crowding_of(shared.size, cpus, support::cpu_quota());
 }
 
 }  // namespace

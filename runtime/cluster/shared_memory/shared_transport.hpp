@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include <lockstep/detail/function_ref.hpp>
+#include <lockstep/function_ref.hpp>
 
 #include "cluster/shared_memory/circle.hpp"
 #include "cluster/shared_memory/lanes.hpp"

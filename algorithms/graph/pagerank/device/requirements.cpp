@@ -9,7 +9,7 @@
 namespace lockstep::graph {
 namespace {
 
-[[noreturn]] void refuse_device(device_error::cause why, const device_info& device,
+[[noreturn]] void refuse_device(device_error::reason why, const device_info& device,
                                 const std::string& reason) {
   throw device_error(why, "pagerank: " + device.id + " (" + device.name + ") " + reason);
 }
@@ -19,7 +19,7 @@ namespace {
 void require_features(const device_info& device) {
   const auto require = [&](bool has_it, const std::string& feature) {
     if (has_it) return;
-    refuse_device(device_error::cause::unsupported, device,
+    refuse_device(device_error::reason::unsupported, device,
                   "has no " + feature + "; use another device, or the CPU");
   };
   require(!device.language.empty(), "compiler for kernels");
@@ -32,7 +32,7 @@ void require_memory(const device_info& device, std::span<const std::uint64_t> bu
   constexpr std::uint64_t mib = 1 << 20;
   const auto require = [&](std::uint64_t needed, std::uint64_t limit, const std::string& manner) {
     if (needed <= limit) return;
-    refuse_device(device_error::cause::out_of_memory, device,
+    refuse_device(device_error::reason::out_of_memory, device,
                   "can hold " + std::to_string(limit / mib) + " MiB" + manner +
                       ", but its part of the graph needs " +
                       std::to_string((needed + mib - 1) / mib) +

@@ -4,10 +4,9 @@
 #include <new>
 #include <vector>
 
-namespace lockstep::learn::detail {
+#include <lockstep/cache_line.hpp>
 
-/// Two cache lines, which some cores fetch together.
-inline constexpr std::size_t line_pair = 128;
+namespace lockstep::learn::detail {
 
 /// Gives out whole lines, so that no vector load straddles two and no other thread's data shares
 /// one.

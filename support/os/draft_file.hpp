@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-namespace lockstep::detail {
+namespace lockstep::support {
 
 /// Writes all of the bytes, or throws `std::system_error`.
 void write_fully(int descriptor, std::span<const std::byte> bytes);
@@ -33,4 +33,4 @@ class draft_file {
   int descriptor_ = -1;
 };
 
-}  // namespace lockstep::detail
+}  // namespace lockstep::support

@@ -1,6 +1,8 @@
 // Lines of `key = value`. Every key is required and every figure has its unit, so a file that is
 // cut short anywhere is refused.
 
+#include "tuning/tuning_file.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -10,11 +12,9 @@
 #include <system_error>
 #include <type_traits>
 
-#include <lockstep/detail/tuning.hpp>
 #include <lockstep/error.hpp>
-#include <lockstep/layout.hpp>
 
-namespace lockstep::detail {
+namespace lockstep::support {
 namespace {
 
 constexpr std::string_view tuning_version_key = "lockstep_tuning";
@@ -33,6 +33,7 @@ struct tuning_key {
 template <class Tuning, class Visit>
 void for_each_figure(Tuning& all, const Visit& visit) {
   constexpr std::size_t ten_seconds = 10'000'000'000;
+  constexpr std::size_t most_workers = 16'384;
   constexpr std::size_t gibibyte = std::size_t{1} << 30;
   visit({"spin", "ns", 0, ten_seconds, "A waiter spins for this long,"}, all.limits.spin);
   visit({"yield", "ns", 0, ten_seconds, "yields for this long, and then sleeps."},
@@ -41,7 +42,7 @@ void for_each_figure(Tuning& all, const Visit& visit) {
         all.limits.small_bytes);
   visit({"chunk", "bytes", 1, gibibyte, "A worker's share between two meetings."},
         all.limits.chunk_bytes);
-  visit({"workers", "", 1, layout::max_workers, "How many took part in measuring BSP's costs:"},
+  visit({"workers", "", 1, most_workers, "How many took part in measuring BSP's costs:"},
         all.costs.workers);
   visit({"g", "ns/byte", 0, ten_seconds, "delivering mail,"}, all.costs.g);
   visit({"l", "ns", 0, ten_seconds, "a sync without mail,"}, all.costs.l);
@@ -198,4 +199,4 @@ tuning read_tuning(const std::string& file) {
   return parse_tuning(text, file);
 }
 
-}  // namespace lockstep::detail
+}  // namespace lockstep::support

@@ -1,3 +1,5 @@
+#include "os/shared_library.hpp"
+
 #include <cstdint>
 #include <cstring>
 #include <fstream>
@@ -8,10 +10,9 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include <lockstep/detail/shared_library.hpp>
 #include <lockstep/error.hpp>
 
-namespace lockstep::detail {
+namespace lockstep::support {
 namespace {
 
 // The loader waits for ever on a pipe, and maps a library that is cut short only to die of SIGBUS.
@@ -51,4 +52,4 @@ void* open_shared_library(const std::filesystem::path& file) {
   throw error(std::string(reason));
 }
 
-}  // namespace lockstep::detail
+}  // namespace lockstep::support

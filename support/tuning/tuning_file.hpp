@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace lockstep::detail {
+namespace lockstep::support {
 
 /// These change how fast a result comes, and never its bits.
 struct thresholds {
@@ -53,10 +53,4 @@ std::string tuning_text(const tuning& settings);
 tuning parse_tuning(std::string_view text, const std::string& file);
 tuning read_tuning(const std::string& file);
 
-/// Those of `LOCKSTEP_TUNING`, which is read once. The defaults if it is unset or unusable.
-const thresholds& tuned() noexcept;
-
-/// Throws `error` if `LOCKSTEP_TUNING` is unusable. Runtimes and barriers call it when made.
-void require_usable_tuning();
-
-}  // namespace lockstep::detail
+}  // namespace lockstep::support

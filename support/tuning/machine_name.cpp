@@ -1,41 +1,16 @@
-// The thresholds that this process runs with.
-
 #include <algorithm>
-#include <cstdlib>
-#include <exception>
+#include <memory>
+#include <new>
+#include <string>
 
-#include <lockstep/detail/tuning.hpp>
+#include <hwloc.h>
+
 #include <lockstep/error.hpp>
 
-#include "topology/machine.hpp"
+#include "tuning/tuning_file.hpp"
 
-namespace lockstep::detail {
+namespace lockstep::support {
 namespace {
-
-struct tuning_outcome {
-  thresholds limits = {};
-  std::string failure = {};
-};
-
-tuning_outcome load_from_environment() {
-  const char* const file = secure_getenv("LOCKSTEP_TUNING");
-  if (file == nullptr || *file == '\0') return {};
-  try {
-    const tuning found = read_tuning(file);
-    const std::string here = this_machine_name();
-    if (found.machine == here) return {.limits = found.limits};
-    throw error(std::string(file) + " was measured on another machine (" + found.machine +
-                ") than this one (" + here + "); make one here with `lockstep probe --save FILE`");
-  } catch (const std::exception& refusal) {
-    return {.failure = std::string("LOCKSTEP_TUNING: ") + refusal.what()};
-  }
-}
-
-const tuning_outcome& active_tuning() {
-  // Never destroyed, as a thread may still wait at a barrier while the program exits.
-  static const tuning_outcome& outcome = *new tuning_outcome(load_from_environment());
-  return outcome;
-}
 
 std::string processor_of(hwloc_topology_t hwloc) {
   hwloc_obj_t package = hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PACKAGE, 0);
@@ -51,7 +26,9 @@ std::string processor_of(hwloc_topology_t hwloc) {
 }  // namespace
 
 std::string this_machine_name() {
-  const auto hwloc = new_hwloc();
+  hwloc_topology_t created = nullptr;
+  if (hwloc_topology_init(&created) != 0) throw std::bad_alloc();
+  const std::shared_ptr<hwloc_topology> hwloc(created, hwloc_topology_destroy);
   // A job that is given half of the machine is still on that machine.
   hwloc_topology_set_flags(hwloc.get(), HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
                                             HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
@@ -65,10 +42,4 @@ std::string this_machine_name() {
          parts(HWLOC_OBJ_PU, "hardware thread");
 }
 
-const thresholds& tuned() noexcept { return active_tuning().limits; }
-
-void require_usable_tuning() {
-  if (!active_tuning().failure.empty()) throw error(active_tuning().failure);
-}
-
-}  // namespace lockstep::detail
+}  // namespace lockstep::support

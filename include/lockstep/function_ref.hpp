@@ -4,15 +4,18 @@
 #include <type_traits>
 #include <utility>
 
-namespace lockstep::detail {
+namespace lockstep {
 
 template <class Signature>
 class function_ref;
 
-/// A reference to a callable object, which must outlive it. It never allocates.
+/// A reference to a callable object, for a parameter that is called before its function returns. It
+/// is like C++26's `std::function_ref`, and never allocates. The object must outlive it, so a
+/// variable of this type must not be made from a temporary lambda.
 template <class Result, class... Args>
 class function_ref<Result(Args...)> {
  public:
+  /// Refers to nothing, converts to false, and must not be called.
   function_ref() = default;
 
   template <class F>
@@ -33,4 +36,4 @@ class function_ref<Result(Args...)> {
   Result (*call_)(void*, Args...) = nullptr;
 };
 
-}  // namespace lockstep::detail
+}  // namespace lockstep

@@ -1,3 +1,5 @@
+#include "os/draft_file.hpp"
+
 #include <cerrno>
 #include <string>
 #include <system_error>
@@ -7,9 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <lockstep/detail/draft_file.hpp>
-
-namespace lockstep::detail {
+namespace lockstep::support {
 namespace {
 
 [[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
@@ -60,4 +60,4 @@ void draft_file::commit() {
   temporary_.clear();
 }
 
-}  // namespace lockstep::detail
+}  // namespace lockstep::support

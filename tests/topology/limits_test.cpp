@@ -1,4 +1,4 @@
-#include "topology/cpu_quota.hpp"
+#include "os/limits.hpp"
 
 #include <lockstep/detail/wait.hpp>
 
@@ -9,7 +9,8 @@
 
 namespace lockstep::test {
 
-using detail::cpu_quota;
+using support::cpu_quota;
+using support::usable_memory;
 
 TEST_CASE("cgroup v2: the tightest ancestor's quota counts") {
   const scratch_folder root;
@@ -23,6 +24,22 @@ TEST_CASE("cgroup v2: the tightest ancestor's quota counts") {
   CHECK(cpu_quota(root.path()) == 2.5);
   root.write("sys/fs/cgroup/jobs/ours/cpu.max", "25000 50000\n");
   CHECK(cpu_quota(root.path()) == 0.5);
+}
+
+TEST_CASE("the tightest memory limit counts, in either version, unless the machine has less") {
+  const scratch_folder root;
+  const std::uint64_t machine = usable_memory(root.path());
+  root.write("proc/self/cgroup", "4:memory:/old\n0::/jobs/ours\n");
+  root.write("proc/self/mountinfo",
+             "30 22 0:26 / /two rw - cgroup2 cgroup2 rw\n"
+             "31 22 0:27 / /one rw - cgroup cgroup rw,memory\n");
+  root.write("two/jobs/ours/memory.max", "max\n");
+  root.write("one/old/memory.limit_in_bytes", "9223372036854771712\n");
+  CHECK(usable_memory(root.path()) == machine);
+  root.write("two/jobs/memory.max", "8192\n");
+  CHECK(usable_memory(root.path()) == 8192);
+  root.write("one/memory.limit_in_bytes", "4096\n");
+  CHECK(usable_memory(root.path()) == 4096);
 }
 
 TEST_CASE("cgroup v1: a container sees its own group at the mount point") {
