@@ -15,6 +15,7 @@ class algorithm_guard {
       : guard_(given != nullptr ? *given : own_.emplace(rt, recovery_options{})) {
     if (guard_.options().folder.empty()) return;
     guard_.depends_on("the algorithm", algorithm);
+    guard_.depends_on("the algorithm's version", layout_version);
     guard_.depends_on("the direction", graph.directed() ? "directed" : "undirected");
     guard_.depends_on("the graph's vertices", graph.out().offsets());
     guard_.depends_on("the graph's edges", graph.out().targets());
@@ -31,6 +32,9 @@ class algorithm_guard {
   recovery* operator->() const noexcept { return &guard_; }
 
  private:
+  // Of what the algorithms keep, and of how PageRank divides its vertices among devices.
+  static constexpr int layout_version = 1;
+
   std::optional<recovery> own_;
   recovery& guard_;
 };

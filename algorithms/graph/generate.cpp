@@ -134,7 +134,7 @@ csr_graph tabulate(runtime& rt, std::uint64_t vertices, std::uint64_t edge_count
     rt.for_each(edge_count, [&](range chunk) {
       for (std::size_t i : chunk) weights[i] = weight_of(edges[i], random);
     });
-    pieces.merged_by = merging::least;
+    pieces.merged_by = merging::min;
   }
   pieces.append({edges.data(), edges.size()}, {weights.data(), weights.size()});
   pieces.weight_storage.push_back(std::move(weights));

@@ -19,7 +19,7 @@ bool is_whole(double weight) {
 template <class Weight>
 weight_summary summarise(runtime& rt, std::span<const Weight> weights) {
   const auto join = [](const weight_summary& a, const weight_summary& b) {
-    return weight_summary{min(a.least, b.least), max(a.greatest, b.greatest), a.mean + b.mean,
+    return weight_summary{min(a.min, b.min), max(a.max, b.max), a.mean + b.mean,
                           a.whole && b.whole};
   };
   const double share = 1 / static_cast<double>(weights.size());

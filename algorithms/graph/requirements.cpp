@@ -10,7 +10,7 @@ namespace lockstep::graph {
 
 void require_plain_weights(const csr_graph& graph, std::string_view algorithm) {
   const auto is_plain = [](double weight) { return weight >= 0 && std::isfinite(weight); };
-  if (is_plain(graph.weight_summary().least) && is_plain(graph.weight_summary().greatest)) return;
+  if (is_plain(graph.weight_summary().min) && is_plain(graph.weight_summary().max)) return;
 
   const adjacency& out = graph.out();
   for (vertex v = 0; v < graph.vertex_count(); ++v) {

@@ -205,7 +205,7 @@ class row_builder {
       while (last < sorted.size() && sorted[last].load() == sorted[first].load()) ++last;
       const std::span<Slot> copies = sorted.subspan(first, last - first);
       auto [weight, other] = sum_and_least(copies);
-      if (rule_ == merging::least) std::swap(weight, other);
+      if (rule_ == merging::min) std::swap(weight, other);
       if (copies.size() > 1) others.push_back({kept, other});
       slots[kept].store(sorted[first].load());
       slots[kept++].store_weight(weight);

@@ -7,6 +7,7 @@ lockstep_library(lockstep_learn learn
   layers.cpp
   losses.cpp
   mlp.cpp
+  network_metadata.cpp
   network_tensors.cpp
   normaliser.cpp
   optimiser.cpp

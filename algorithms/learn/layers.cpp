@@ -18,9 +18,9 @@ std::size_t mlp_shape::parameters() const noexcept {
 
 std::vector<detail::layer> detail::layers_of(const mlp_shape& shape) {
   const auto checked = [](std::size_t width) {
-    if (width == 0 || width > mlp_shape::most_width) {
+    if (width == 0 || width > mlp_shape::max_width) {
       throw error("a perceptron's widths must be from 1 to " +
-                  std::to_string(mlp_shape::most_width) + ", not " + std::to_string(width));
+                  std::to_string(mlp_shape::max_width) + ", not " + std::to_string(width));
     }
     return width;
   };

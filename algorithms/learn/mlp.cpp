@@ -39,7 +39,7 @@ struct alignas(line_pair) mlp_pass::state {
 
   const detail::kernel_set& kernels = detail::kernels();
   learn::activation activation = activation::tanh;
-  std::size_t most_rows = 0;
+  std::size_t max_rows = 0;
   std::vector<stage, detail::line_allocator<stage>> stages;
   line_vector deltas;           // What a layer is given on the way back,
   line_vector next_deltas;      // and what it gives to the layer below.
@@ -137,27 +137,27 @@ struct alignas(line_pair) mlp_pass::state {
   }
 };
 
-mlp_pass::mlp_pass(const mlp_shape& shape, std::size_t most_rows)
+mlp_pass::mlp_pass(const mlp_shape& shape, std::size_t max_rows)
     : state_(std::make_unique<state>()) {
   // Beyond this, a matrix's size could overflow.
-  detail::check_within("the rows", most_rows,
-                       std::numeric_limits<std::size_t>::max() / mlp_shape::most_width);
+  detail::check_within("the rows", max_rows,
+                       std::numeric_limits<std::size_t>::max() / mlp_shape::max_width);
   state& self = *state_;
   self.activation = shape.activation;
-  self.most_rows = most_rows;
+  self.max_rows = max_rows;
   const std::vector<detail::layer> layers = detail::layers_of(shape);
   for (const detail::layer& layer : layers) {
     state::stage& added = self.stages.emplace_back(state::stage{layer});
     added.first = &layer == &layers.front();
     added.last = &layer == &layers.back();
     added.narrow = added.last && layer.outputs < least_wide_outputs;
-    added.results.resize(most_rows * layer.outputs);
+    added.results.resize(max_rows * layer.outputs);
     // Left untouched until it is needed, so a pass that only runs forward does not pay for it.
     if (added.narrow || !added.first) added.transposed.reserve(layer.inputs * layer.outputs);
     if (added.narrow) self.narrow_gradient.resize(layer.inputs * layer.outputs);
   }
   if (!shape.hidden.empty()) {
-    self.deltas.resize(most_rows * std::ranges::max(shape.hidden));
+    self.deltas.resize(max_rows * std::ranges::max(shape.hidden));
     self.next_deltas = self.deltas;
   }
 }
@@ -178,7 +178,7 @@ std::span<const float> mlp_pass::forward(std::span<const float> inputs) {
   state& self = *state_;
   if (self.parameters == nullptr) throw error("mlp_pass::forward must come after `use`");
   const std::size_t rows = detail::whole_rows("the inputs", inputs.size(), self.stages[0].inputs);
-  detail::check_within("the rows", rows, self.most_rows);
+  detail::check_within("the rows", rows, self.max_rows);
   self.inputs = inputs.data();
   self.forwarded_rows = rows;
 

@@ -65,9 +65,9 @@ double add_shards(std::span<const std::span<const float>> shards, std::span<floa
   return squares;
 }
 
-float clipping_scale(double sum_of_squares, double most_norm) noexcept {
+float clipping_scale(double sum_of_squares, double max_norm) noexcept {
   const double norm = std::sqrt(sum_of_squares);
-  return most_norm == 0 || norm <= most_norm ? 1 : static_cast<float>(most_norm / norm);
+  return max_norm == 0 || norm <= max_norm ? 1 : static_cast<float>(max_norm / norm);
 }
 
 adam::adam(std::size_t parameters, const adam_options& options)
@@ -86,16 +86,17 @@ void adam::step(std::span<float> parameters, std::span<const float> gradient, co
   const auto number = static_cast<double>(how.number);
   const double first_bias = 1 - std::pow(options_.beta1, number);
   const double root_of_second_bias = std::sqrt(1 - std::pow(options_.beta2, number));
-  detail::kernels().adam({.parameters = parameters.data() + part.start(),
-                          .first = first_.data() + part.start(),
-                          .second = second_.data() + part.start(),
-                          .gradient = gradient.data() + part.start(),
-                          .gradient_scale = how.gradient_scale,
-                          .beta1 = options_.beta1,
-                          .beta2 = options_.beta2,
-                          .epsilon = static_cast<float>(options_.epsilon * root_of_second_bias),
-                          .rate = static_cast<float>(how.rate * root_of_second_bias / first_bias)},
-                         part.size());
+  detail::kernels().adam(
+      {.parameters = parameters.data() + part.start(),
+       .first = first_.data() + part.start(),
+       .second = second_.data() + part.start(),
+       .gradient = gradient.data() + part.start(),
+       .gradient_scale = how.gradient_scale,
+       .beta1 = options_.beta1,
+       .beta2 = options_.beta2,
+       .epsilon = static_cast<float>(options_.epsilon * root_of_second_bias),
+       .rate = static_cast<float>(how.learning_rate * root_of_second_bias / first_bias)},
+      part.size());
 }
 
 sgd::sgd(std::size_t parameters, const sgd_options& options)
@@ -111,7 +112,7 @@ void sgd::step(std::span<float> parameters, std::span<const float> gradient, con
                          .gradient = gradient.data() + part.start(),
                          .gradient_scale = how.gradient_scale,
                          .momentum = options_.momentum,
-                         .rate = how.rate},
+                         .rate = how.learning_rate},
                         part.size());
 }
 

@@ -9,11 +9,11 @@
 #include <nlohmann/json.hpp>
 
 #include <lockstep/error.hpp>
-#include <lockstep/learn/safetensors.hpp>
+#include <lockstep/learn/detail/safetensors.hpp>
 
 #include "os/draft_file.hpp"
 
-namespace lockstep::learn {
+namespace lockstep::learn::detail {
 namespace {
 
 using nlohmann::json;
@@ -218,4 +218,4 @@ template std::vector<double> safetensors_reader::read(const std::string&, const 
 template std::vector<std::int64_t> safetensors_reader::read(const std::string&,
                                                             const tensor_shape&);
 
-}  // namespace lockstep::learn
+}  // namespace lockstep::learn::detail

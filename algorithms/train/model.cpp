@@ -43,7 +43,7 @@ void model::scale_targets(std::span<const float> raw_rows, std::span<float> out)
   scale_rows(raw_rows, target_offsets, target_scales, out);
 }
 
-std::uint64_t model::hash() const {
+std::string model::hash() const {
   learn::detail::digest all;
   all.add(std::array{shape.inputs, shape.outputs});
   all.add(shape.hidden);
@@ -51,7 +51,7 @@ std::uint64_t model::hash() const {
        {&parameters, &input_offsets, &input_scales, &target_offsets, &target_scales}) {
     all.add(*numbers);
   }
-  return all.value();
+  return all.hexadecimal();
 }
 
 void check(const model& trained) {
@@ -59,7 +59,7 @@ void check(const model& trained) {
   const bool classifies = trained.task == task::classification;
   const std::size_t targets = classifies ? 0 : shape.outputs;
   const auto is_width = [](std::size_t width) {
-    return width >= 1 && width <= learn::mlp_shape::most_width;
+    return width >= 1 && width <= learn::mlp_shape::max_width;
   };
   const auto fits = [](const std::vector<std::string>& names, std::size_t count) {
     return names.empty() || names.size() == count;

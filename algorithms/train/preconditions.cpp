@@ -1,14 +1,15 @@
 #include "preconditions.hpp"
 
+#include <array>
 #include <cmath>
 #include <sstream>
 #include <string>
 #include <vector>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <lockstep/error.hpp>
+#include <lockstep/learn/detail/digest.hpp>
+#include <lockstep/learn/detail/network_metadata.hpp>
 
 #include "os/limits.hpp"
 
@@ -20,11 +21,6 @@ template <class... Parts>
   std::ostringstream message;
   (message << ... << parts);
   throw error(message.str());
-}
-
-template <class T>
-std::uint64_t checksum_of(const std::vector<T>& values) {
-  return XXH3_64bits(values.data(), values.size() * sizeof(T));
 }
 
 }  // namespace
@@ -68,29 +64,50 @@ process_group* processes_of(process_group* across, const recovery* guard) {
   return across != nullptr && across->size() > 1 ? across : nullptr;
 }
 
-void require_same_length(process_group* across, std::size_t length) {
+void require_same_start(process_group* across, const model& net, std::size_t length) {
   if (across == nullptr) return;
-  std::vector<std::size_t> all(across->size());
-  across->all_gather(std::span(&length, 1), all);
+  struct start {
+    std::size_t length;
+    std::array<char, 16> model_hash;
+  };
+  start own{.length = length, .model_hash = {}};
+  net.hash().copy(own.model_hash.data(), own.model_hash.size());
+  std::vector<start> all(across->size());
+  across->all_gather(std::span<const start>(&own, 1), std::span(all));
+  constexpr std::string_view advice = "; give every process the same input and settings";
   for (std::size_t process = 1; process < all.size(); ++process) {
-    if (all[process] == all.front()) continue;
-    refuse_training("the epochs or rounds are ", all.front(), " in process 0 and ", all[process],
-                    " in process ", process, "; give every process the same input and settings");
+    if (all[process].length != all.front().length) {
+      refuse_training("the epochs or rounds are ", all.front().length, " in process 0 and ",
+                      all[process].length, " in process ", process, advice);
+    }
+    if (all[process].model_hash != all.front().model_hash) {
+      refuse_training("process ", process, " starts from another model than process 0", advice);
+    }
   }
 }
 
-void name_inputs(recovery& guard, const model& net, std::span<const dataset> parts) {
+void register_inputs(recovery& guard, model& net, std::span<const dataset> parts) {
   if (guard.options().folder.empty() && guard.options().across == nullptr) return;
-  std::vector<std::uint64_t> sums;
+  // Of all that training keeps, the bytes of `epoch_report` and `round_report` among it.
+  constexpr int layout_version = 1;
+  guard.depends_on("the trainer's version", layout_version);
+
+  learn::detail::digest rows;
   for (const dataset& data : parts) {
-    sums.insert(sums.end(),
-                {checksum_of(data.inputs), checksum_of(data.labels), checksum_of(data.targets)});
+    rows.add(data.inputs);
+    rows.add(data.labels);
+    rows.add(data.targets);
   }
-  guard.depends_on("the data", sums);
+  guard.depends_on("the data", rows.hexadecimal());
   std::string widths = std::to_string(net.shape.inputs);
   for (const std::size_t width : net.shape.hidden) widths += "-" + std::to_string(width);
   guard.depends_on("the layers", widths + "-" + std::to_string(net.shape.outputs));
-  guard.depends_on("the first model", net.hash());
+  guard.depends_on("the activation", learn::detail::name_of(net.shape.activation));
+
+  guard.keep("input offsets", std::span(net.input_offsets));
+  guard.keep("input scales", std::span(net.input_scales));
+  guard.keep("target offsets", std::span(net.target_offsets));
+  guard.keep("target scales", std::span(net.target_scales));
 }
 
 }  // namespace lockstep::train::detail

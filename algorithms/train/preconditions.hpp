@@ -28,11 +28,13 @@ void require_finite(double loss, std::string_view period, std::size_t number);
 /// Throws `error` if the two disagree.
 process_group* processes_of(process_group* across, const recovery* guard);
 
-/// A collective call. Throws `error` unless every process has as many epochs or rounds, on which a
-/// checkpoint does not depend.
-void require_same_length(process_group* across, std::size_t length);
+/// A collective call. Throws `error` unless every process has the same first model and as many
+/// epochs or rounds. A checkpoint depends on neither: another release or C library may initialise
+/// a model to other bits.
+void require_same_start(process_group* across, const model& net, std::size_t length);
 
-/// Has checkpoints, and processes, with other data or another first model refused.
-void name_inputs(recovery& guard, const model& net, std::span<const dataset> parts);
+/// Has checkpoints, and processes, with other data or layers refused. Keeps the model's scaling, as
+/// its parameters mean nothing without it.
+void register_inputs(recovery& guard, model& net, std::span<const dataset> parts);
 
 }  // namespace lockstep::train::detail

@@ -18,7 +18,7 @@ add_library(lockstep_cli_parts STATIC
 target_include_directories(lockstep_cli_parts
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/support)
 target_link_libraries(lockstep_cli_parts
-  PUBLIC lockstep::lockstep PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PUBLIC lockstep::lockstep nlohmann_json::nlohmann_json PRIVATE fmt::fmt)
 lockstep_warnings(lockstep_cli_parts)
 lockstep_compile_quickly(lockstep_cli_parts)
 
@@ -53,6 +53,7 @@ add_executable(lockstep_cli
   rl/eval_command.cpp
   rl/learning_curve.cpp
   rl/list_command.cpp
+  rl/metrics.cpp
   rl/run_folder.cpp
   rl/settings.cpp
   rl/settings_file.cpp
@@ -61,8 +62,10 @@ add_executable(lockstep_cli
   shared_flags.cpp
   spreadsheet.cpp
   stop_signals.cpp
+  table_flags.cpp
   topo_command.cpp
   train/data_flags.cpp
+  train/divergence.cpp
   train/predict_command.cpp
   train/training_command.cpp
   train/training_flags.cpp

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "launch.hpp"
 #include "shared_flags.hpp"
@@ -26,6 +27,13 @@ std::vector<device> open_devices(const std::string& list) {
     devices.push_back(opened);
   }
   return devices;
+}
+
+nlohmann::ordered_json devices_json(const std::vector<device>& devices) {
+  auto list = nlohmann::ordered_json::array();
+  for (const device& each : devices)
+    list.push_back({{"id", each.id()}, {"name", each.info().name}});
+  return list;
 }
 
 }  // namespace lockstep::cli

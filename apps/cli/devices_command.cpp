@@ -99,8 +99,7 @@ void run_devices(const shared_flags& shared, const devices_flags& flags) {
     report["unusable"].push_back({{"path", path}, {"reason", reason}});
     if (!shared.json) fmt::print("\nUnusable: {}\n  {}\n", path, reason);
   }
-  // Paths and drivers' messages need not be UTF-8.
-  if (shared.json) fmt::print("{}\n", report.dump(-1, ' ', false, json::error_handler_t::replace));
+  if (shared.json) fmt::print("{}", json_line(report));
 
   std::fflush(stdout);
   if (failures > 0) throw error(counted(failures, "check", "checks") + " failed");

@@ -8,6 +8,7 @@ namespace lockstep::cli {
 
 /// Three digits: "52 ns", "1.25 µs", "310 ms", "2.5 s".
 std::string short_duration(double nanoseconds);
+inline std::string short_seconds(double seconds) { return short_duration(1e9 * seconds); }
 /// "48 B", "2 KiB", "1.5 GiB".
 std::string byte_size(double bytes);
 /// "0.4%", "12%".

@@ -82,11 +82,15 @@ CLI::Option* declare(CLI::App& app, const flag& wanted) {
     }
     return true;
   };
+  // One flag, whichever of its spellings a command shows first.
+  const std::string names = wanted.name == "--out"      ? "--out,--output"
+                            : wanted.name == "--output" ? "--output,--out"
+                                                        : wanted.name;
   CLI::Option* const option =
       wanted.arity == flag::takes::nothing
           ? app.add_flag_callback(
-                wanted.name, [store] { store({""}); }, wanted.help)
-          : app.add_option(wanted.name, store, wanted.help)->type_name(wanted.placeholder);
+                names, [store] { store({""}); }, wanted.help)
+          : app.add_option(names, store, wanted.help)->type_name(wanted.placeholder);
   if (wanted.arity == flag::takes::words) option->expected(1, -1)->allow_extra_args();
   if (wanted.arity == flag::takes::word_each_time) option->take_all();
   for (const std::string& other : wanted.excluded) option->excludes(other);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <filesystem>
 
 namespace lockstep::cli {
@@ -9,6 +10,12 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = is_letter(c) ? static_cast<char>(c | 0x20) : c;
+  return lower;
+}
 
 /// Spreadsheets show longer numbers with an exponent.
 bool survives_as_number(std::string_view cell) {
@@ -39,14 +46,6 @@ bool would_change(std::string_view cell) {
   return std::ranges::any_of(signs, [&](std::string_view sign) { return cell.starts_with(sign); });
 }
 
-}  // namespace
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = is_letter(c) ? static_cast<char>(c | 0x20) : c;
-  return lower;
-}
-
 void append_quoted(std::string& text, std::string_view cell) {
   text += '"';
   for (const char c : cell) text.append(c == '"' ? 2 : 1, c);
@@ -58,6 +57,23 @@ void append_text_cell(std::string& text, std::string_view cell) {
   const bool needs_quotes = cell.find_first_of(",;\"\t\r\n") != std::string_view::npos;
   needs_quotes ? append_quoted(text, cell) : void(text += cell);
 }
+
+}  // namespace
+
+encoding encoding_of(std::string_view text) {
+  encoding found = encoding::ascii;
+  int owed = 0;
+  for (const char c : text) {
+    const int ones = std::countl_one(static_cast<unsigned char>(c));
+    if ((ones == 1) != (owed > 0) || ones > 4) return encoding::other;
+    if (ones > 0) found = encoding::utf8;
+    owed = ones > 1 ? ones - 1 : owed - ones;
+  }
+  return owed == 0 ? found : encoding::other;
+}
+
+// Without the mark, Excel reads UTF-8 as the system's own encoding. With it, the reverse.
+std::string_view mark_for(encoding names) { return names == encoding::utf8 ? "\xef\xbb\xbf" : ""; }
 
 void append_name(std::string& text, std::string_view name, table_style style) {
   if (style == table_style::csv) return append_text_cell(text, name);

@@ -15,18 +15,19 @@ enum class table_style : std::uint8_t {
 /// CSV for a name that ends in .csv.
 table_style style_for(const std::string& file);
 
-/// Appends `cell` in double quotes, with its own doubled.
-void append_quoted(std::string& text, std::string_view cell);
+/// Each is a weaker claim than the one before, so the greatest holds for several texts.
+enum class encoding : std::uint8_t { ascii, utf8, other };
 
-/// Appends a cell that a spreadsheet shows as it is. Text that one would run as a formula, or turn
-/// into a date or another number, gets an apostrophe in front; so does text that starts with one.
-void append_text_cell(std::string& text, std::string_view cell);
+/// By the shape of its sequences, which text in an 8-bit encoding soon breaks.
+encoding encoding_of(std::string_view text);
 
-/// Appends a name as one cell of a table in this style.
+/// What a CSV file of such names starts with: a byte-order mark, or nothing.
+std::string_view mark_for(encoding names);
+
+/// Appends a name as one cell of a table. In CSV, text that a spreadsheet would run as a formula,
+/// or turn into a date or another number, gets an apostrophe in front; so does text that starts
+/// with one.
 void append_name(std::string& text, std::string_view name, table_style style);
-
-/// Of its ASCII letters.
-std::string lower_case(std::string_view text);
 
 /// With its dot, in lower case.
 std::string extension_of(const std::string& file);

@@ -9,30 +9,12 @@
 
 namespace lockstep::cli {
 
-inline flag separator_flag(std::optional<char>& separator) {
-  return choice_flag<char>("--separator", separator,
-                           {{"space", ' '},
-                            {"tab", '\t'},
-                            {"comma", ','},
-                            {",", ','},
-                            {"semicolon", ';'},
-                            {";", ';'},
-                            {"bar", '|'},
-                            {"|", '|'}},
-                           "space, tab, comma, semicolon or bar (default: detected)");
-}
-
+flag separator_flag(std::optional<char>& separator);
 /// `noun` is the subcommand's word for a number: "weight".
-inline flag decimal_flag(std::optional<char>& mark, const std::string& noun) {
-  return choice_flag<char>(
-      "--decimal", mark, {{"point", '.'}, {"comma", ','}},
-      "point or comma, before the fraction of a " + noun + " (default: detected)");
-}
+flag decimal_flag(std::optional<char>& mark, const std::string& noun);
+flag style_flag(std::optional<table_style>& style);
 
-inline flag style_flag(std::optional<table_style>& style) {
-  return choice_flag<table_style>("--output-format", style,
-                                  {{"tsv", table_style::tsv}, {"csv", table_style::csv}},
-                                  "tsv, or csv for a spreadsheet (default: csv for FILE.csv)");
-}
+/// Throws `usage_error` if the name of `--output` promises something other than a table.
+void require_table_name(const std::string& output);
 
 }  // namespace lockstep::cli

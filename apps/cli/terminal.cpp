@@ -60,6 +60,10 @@ void progress_note::replace(std::string_view line) {
   shown_at_ = std::chrono::steady_clock::now();
 }
 
+std::string json_line(const nlohmann::ordered_json& object) {
+  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
 std::string printable(std::string_view text) {
   using nlohmann::json;
   std::string line(text);
@@ -102,11 +106,6 @@ std::string number_list(std::string_view noun, std::vector<std::size_t> numbers)
     if (last > first) text += fmt::format("-{}", numbers[last]);
   }
   return text;
-}
-
-std::string duration(double seconds) {
-  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
-  return fmt::format("{:.{}f} ms", seconds * 1e3, seconds < 0.01 ? 2 : 0);
 }
 
 }  // namespace lockstep::cli

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace lockstep::cli {
 
 /// Writes "lockstep: MESSAGE" to standard error.
@@ -30,6 +32,8 @@ class progress_note {
   std::chrono::steady_clock::time_point shown_at_;
 };
 
+/// What `--json` prints: one line, with U+FFFD for bytes that are not UTF-8.
+std::string json_line(const nlohmann::ordered_json& object);
 /// One line of UTF-8, whatever bytes it is given.
 std::string printable(std::string_view text);
 /// "1,024".
@@ -40,7 +44,5 @@ std::string abbreviated(double count);
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
 /// "CPU 3" or "CPUs 0-7,16", in the form that taskset takes.
 std::string number_list(std::string_view noun, std::vector<std::size_t> numbers);
-/// "0.42 ms", "310 ms", "2.50 s".
-std::string duration(double seconds);
 
 }  // namespace lockstep::cli

@@ -95,7 +95,7 @@ void print_layout_json(const layout& places, const std::optional<std::string>& u
                  {"unpinned_reason", or_null(unpinned_reason)},
                  {"placement", placed},
                  {"tree", json_of(places.tree())}};
-  fmt::print("{}\n", all.dump());
+  fmt::print("{}", json_line(all));
 }
 
 // It starts the workers, because only trying shows whether the system lets them be pinned.

@@ -1,5 +1,6 @@
 #include "words.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -55,6 +56,18 @@ double to_number(std::string_view word, double least, double most) {
   const auto number = read_all<double>(word);
   if (number && *number >= least && *number <= most) return *number;
   throw bad_word("a number" + bounds(least, most), word);
+}
+
+std::vector<std::size_t> to_widths(std::string_view word) {
+  std::vector<std::size_t> widths;
+  if (word == "none") return widths;
+  for (std::size_t start = 0, stop = 0; start <= word.size(); start = stop + 1) {
+    stop = std::min(word.find(',', start), word.size());
+    const auto width = read_count(std::string(word.substr(start, stop - start)));
+    if (!width) throw bad_word("widths with commas between, such as 64,64, or 'none'", word);
+    widths.push_back(*width);
+  }
+  return widths;
 }
 
 }  // namespace lockstep::cli

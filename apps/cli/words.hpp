@@ -2,12 +2,14 @@
 // for 8 and "nan" for a number.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <map>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lockstep::cli {
 
@@ -25,6 +27,9 @@ std::uint64_t to_count(std::string_view word, std::uint64_t least = 0,
                        std::uint64_t most = any_count);
 
 double to_number(std::string_view word, double least = -any_number, double most = any_number);
+
+/// Layers' widths: "256,128", or "none".
+std::vector<std::size_t> to_widths(std::string_view word);
 
 template <class Choice>
 Choice to_choice(std::string_view word, const std::map<std::string, Choice>& choices) {

@@ -39,7 +39,7 @@ rl::ppo_options rltools_settings() {
           .learning_rate = 1e-3,
           .anneal = false,
           .gamma = 0.9,
-          .lambda = 0.95,
+          .gae_lambda = 0.95,
           .clip = 0.2,
           .entropy_weight = 0,
           .max_gradient_norm = 0,

@@ -65,7 +65,7 @@ void hashes(train_setup& setup) {
          }});
     return net.hash();
   };
-  std::set<std::uint64_t> found;
+  std::set<std::string> found;
   for (const std::size_t workers : {1U, 2U, 3U, 8U}) found.insert(hash_on(workers, {}, 0));
   hash_on(2, {.folder = folder}, 200);
   found.insert(hash_on(3, {.folder = folder, .resume = true}, 0));
@@ -86,7 +86,7 @@ double federation(train_setup& setup) {
     if (first_at_aim == 0 && percent_right(rt, so_far, setup) >= aim) first_at_aim = round.round;
   };
   train::federate(rt, net, train::split_among(100, setup.training, 0, 0.5),
-                  {.rounds = 200, .sampled = 0.1, .dropout = 0.2, .on_round = on_round});
+                  {.rounds = 200, .sample = 0.1, .dropout = 0.2, .on_round = on_round});
   setup.findings +=
       fmt::format("federated: {:.2f}% right after 200 rounds; aim {}%, first in round {}: {}\n",
                   percent_right(rt, net, setup), aim, first_at_aim, verdict(first_at_aim != 0));

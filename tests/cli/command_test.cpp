@@ -28,7 +28,7 @@ TEST_CASE("--json is one object, whatever bytes the names hold") {
   for (const char* phase : {"load", "prepare", "run"}) CHECK(report["seconds"][phase] >= 0.0);
   report.erase("seconds");
   CHECK(report == json::parse(R"({"vertices": 2, "edges": 1, "directed": true, "supersteps": 1,
-      "weighted": false, "self_loops": 0, "merged_duplicates": 0,
+      "converged": false, "weighted": false, "self_loops": 0, "merged_duplicates": 0,
       "top": [{"vertex": "caf\ufffd", "value": 0.625}, {"vertex": "1", "value": 0.375}]})"));
 }
 

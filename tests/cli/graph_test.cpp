@@ -94,7 +94,7 @@ TEST_CASE_METHOD(two_triangles, "weights are used when asked for, and bad ones r
 
 TEST_CASE_METHOD(two_triangles, "info describes the file") {
   const auto found = report("info g.txt");
-  CHECK(found["format"] == "edge list");
+  CHECK(found["format"] == "edges");
   CHECK(found["merged_duplicates"] == 1);
   CHECK(found["weights"]["max"] == 9);
   CHECK(found["degrees"] ==

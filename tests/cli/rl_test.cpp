@@ -78,15 +78,16 @@ TEST_CASE("every setting has a flag, and rl list has the defaults") {
   const auto expected = nlohmann::json::parse(R"({
       "seed": 3, "steps": 150, "target_return": -5.5, "agents": 3, "envs": 2, "rollout": 9,
       "quorum": 0.9, "churn": 0.2, "epochs": 2, "batch": 11, "hidden": [5, 3], "activation": "relu",
-      "lr": 0.002, "anneal": false, "gamma": 0.8, "lambda": 0.7, "clip": 0.3, "value_weight": 0.6,
+      "lr": 0.002, "anneal": false, "gamma": 0.8, "gae_lambda": 0.7, "clip": 0.3, "value_weight": 0.6,
       "entropy_weight": 0.01, "max_gradient_norm": 4, "normalise_observations": false,
       "normalise_rewards": true, "initial_deviation": 0.4, "noise_correlation": 0.1})");
-  CHECK(sh.report("train ./env.so --workers 1 --seed 3 --steps 1.5e2 --target-return -5.5 "
-                  "--agents 3 --envs 2 --rollout 9 --quorum 0.9 --churn 0.2 --epochs 2 --batch 11 "
-                  "--hidden 5,3 --activation relu --lr 2e-3 --no-anneal --gamma 0.8 --lambda 0.7 "
-                  "--clip 0.3 --value-weight 0.6 --entropy-weight 0.01 --max-gradient-norm 4 "
-                  "--no-normalise-observations --normalise-rewards --initial-deviation 0.4 "
-                  "--noise-correlation 0.1")["settings"] == expected);
+  CHECK(
+      sh.report("train ./env.so --workers 1 --seed 3 --steps 1.5e2 --target-return -5.5 "
+                "--agents 3 --envs 2 --rollout 9 --quorum 0.9 --churn 0.2 --epochs 2 --batch 11 "
+                "--hidden 5,3 --activation relu --lr 2e-3 --no-anneal --gamma 0.8 --gae-lambda 0.7 "
+                "--clip 0.3 --value-weight 0.6 --entropy-weight 0.01 --max-gradient-norm 4 "
+                "--no-normalise-observations --normalise-rewards --initial-deviation 0.4 "
+                "--noise-correlation 0.1")["settings"] == expected);
 
   const auto listed = sh.report("list")["environments"];
   REQUIRE(listed.size() == 4);

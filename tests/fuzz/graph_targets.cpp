@@ -43,7 +43,7 @@ graph::load_options options_for(std::size_t number, std::optional<format> kind) 
   if (choice == 1) options.direction = graph::direction::directed;
   if (choice == 2) options.direction = graph::direction::undirected;
   if (choice == 3) options.any_weights = true;
-  if (choice == 4) options.duplicates = graph::merging::least;
+  if (choice == 4) options.duplicates = graph::merging::min;
   if (choice == 5) options.decimal_mark = ',';
   if (kind != format::edge_list) return options;
   if (choice == 6 || choice == 7) options.header = choice == 6;
@@ -61,7 +61,7 @@ void load_both_ways(context& shared, const std::filesystem::path& file,
       csr_graph g = graph::load(shared.rt, file, options);
       check_sound(g, options.any_weights);
       return g;
-    } catch (const graph::load_error& refusal) {
+    } catch (const load_error& refusal) {
       require(std::string_view(refusal.what()).starts_with(shared.folder.path().native()),
               "a refusal names the file");
       return std::nullopt;

@@ -71,7 +71,7 @@ inline reading read_path(runtime& rt, const std::filesystem::path& file,
       if (!g.label(v).empty())
         result.labels.append(g.name(v)).append("=").append(g.label(v)).append(";");
     }
-  } catch (const graph::load_error& refusal) {
+  } catch (const load_error& refusal) {
     result.refusal = refusal.what();
     result.bad_line = refusal.line();
   }

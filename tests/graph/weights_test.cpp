@@ -34,7 +34,7 @@ std::size_t bytes_per_weight(const graph::csr_graph& graph) {
 TEST_CASE("duplicates' weights add up, or the least stays") {
   runtime rt;
   const auto kind = GENERATE(graph::direction::directed, graph::direction::undirected);
-  const auto rule = GENERATE(graph::merging::sum, graph::merging::least);
+  const auto rule = GENERATE(graph::merging::sum, graph::merging::min);
   const auto vertices = GENERATE(1U, 50U, 300'000U);  // The last takes wide keys.
   sample input = with_weights(random_sample(vertices, vertices, 5000, kind), 1, 0.25);
   input.duplicates = rule;
@@ -81,12 +81,12 @@ TEST_CASE("weights are floats only if that changes none") {
   }
 
   const graph::weight_summary summary = path(0.5).weight_summary();
-  CHECK(summary.least == 0.5);
-  CHECK(summary.greatest == 2);
+  CHECK(summary.min == 0.5);
+  CHECK(summary.max == 2);
   CHECK(summary.mean == 1.25);
   CHECK_FALSE(summary.whole);
   CHECK(path(-1e300).weight_summary().whole);
-  CHECK(std::isnan(path(std::numeric_limits<double>::quiet_NaN()).weight_summary().least));
+  CHECK(std::isnan(path(std::numeric_limits<double>::quiet_NaN()).weight_summary().min));
   CHECK_THROWS_WITH(sample({.vertices = 2, .edges = {{0, 1}}, .weights = {1, 2}}).build(rt),
                     "there are 2 weights for 1 edges");
 }
@@ -98,8 +98,8 @@ TEST_CASE("a generated graph has the same edges with weights as without") {
   CHECK(std::ranges::equal(plain.out().targets(), weighted.out().targets()));
   CHECK_FALSE(plain.weighted());
   CHECK(plain.out().weights()[7] == 1);
-  CHECK(weighted.weight_summary().least == 1);
-  CHECK(weighted.weight_summary().greatest == 255);
+  CHECK(weighted.weight_summary().min == 1);
+  CHECK(weighted.weight_summary().max == 255);
   CHECK(weighted.weight_summary().whole);
 }
 

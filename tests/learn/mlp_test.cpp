@@ -194,7 +194,7 @@ TEST_CASE("backward tells of each layer when its gradient is final") {
 TEST_CASE("misuse of a pass is an error, after which it still works") {
   CHECK_THROWS_WITH(mlp_pass({0, {}, 1}, 1), says("widths must be from 1"));
   CHECK_THROWS_AS(mlp_pass({1, {4, 0}, 1}, 1), error);
-  CHECK_THROWS_AS(mlp_pass({1, {}, mlp_shape::most_width + 1}, 1), error);
+  CHECK_THROWS_AS(mlp_pass({1, {}, mlp_shape::max_width + 1}, 1), error);
   CHECK_THROWS_AS(mlp_pass({1, {}, 4}, std::size_t{1} << 62), error);
 
   const mlp_shape shape{2, {}, 1};

@@ -70,7 +70,8 @@ constexpr std::size_t optimised = 95;
 constexpr unsigned descents = 30;
 
 learn::descent descent_number(unsigned number) {
-  return {.number = number, .rate = 0.1F / static_cast<float>(number), .gradient_scale = 0.5F};
+  return {
+      .number = number, .learning_rate = 0.1F / static_cast<float>(number), .gradient_scale = 0.5F};
 }
 
 template <class Optimiser>
@@ -93,7 +94,8 @@ std::vector<double> descend_plainly(Direction direction) {
     const floats gradient = noise(optimised, number);
     const learn::descent how = descent_number(number);
     for (std::size_t i = 0; i < optimised; ++i) {
-      parameters[i] -= how.rate * direction(number, i, double{gradient[i]} * how.gradient_scale);
+      parameters[i] -=
+          how.learning_rate * direction(number, i, double{gradient[i]} * how.gradient_scale);
     }
   }
   return parameters;

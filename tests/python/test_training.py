@@ -135,7 +135,7 @@ def test_on_update_may_use_lockstep_and_end_the_training():
         return progress.updates == 3
 
     policy = rl.train("CartPole-v1", agents=2, envs=3, rollout=10, on_update=on_update)
-    assert [(each.updates, each.steps) for each in heard] == [(1, 60), (2, 120), (3, 180)]
+    assert [(each.updates, each.env_steps) for each in heard] == [(1, 60), (2, 120), (3, 180)]
     assert heard[0].policy.hash != heard[-1].policy.hash == policy.hash
 
 

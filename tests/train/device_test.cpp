@@ -44,8 +44,9 @@ TEST_CASE("devices train as the CPU does, with uneven and empty parts of a batch
   const train::dataset data = blobs(43);
   const std::ptrdiff_t count = GENERATE(1, 2);
   // A width of 16 leaves no padding for the column of ones.
-  check_against_cpu(rt, train::model::untrained(rt, {&data, 1}, {35, 16}, 7), data,
-                    {.epochs = 3, .batch = 21, .rate = 0.01F, .devices = first_devices(count)});
+  check_against_cpu(
+      rt, train::model::untrained(rt, {&data, 1}, {35, 16}, 7), data,
+      {.epochs = 3, .batch = 21, .learning_rate = 0.01F, .devices = first_devices(count)});
 }
 
 TEST_CASE("devices fit a regression as the CPU does, without a hidden layer") {
@@ -55,7 +56,7 @@ TEST_CASE("devices fit a regression as the CPU does, without a hidden layer") {
   data.outputs = 2;
   for (std::size_t i = 0; i < 60; ++i) data.targets.push_back(500 + 10 * data.inputs[i * 6]);
   check_against_cpu(rt, train::model::untrained(rt, {&data, 1}, {}, 7), data,
-                    {.epochs = 3, .batch = 9, .rate = 0.01F, .devices = first_devices(2)});
+                    {.epochs = 3, .batch = 9, .learning_rate = 0.01F, .devices = first_devices(2)});
 }
 
 TEST_CASE("devices end with the same bits on any workers, after rollbacks and after a resume") {
@@ -101,7 +102,7 @@ TEST_CASE("processes are dealt the devices, and end with the bits of one that ha
                {.epochs = 2, .batch = 16, .devices = first_devices(2), .across = own});
     return net.hash();
   };
-  const std::uint64_t alone = hash_in(nullptr);
+  const std::string alone = hash_in(nullptr);
   CHECK(in_processes(3, [&](process_group& own) { return hash_in(&own); }) ==
         std::vector(3, alone));
 }

@@ -68,7 +68,7 @@ TEST_CASE("clients count by their rows, so one whole step each is a step on all 
   const dataset data = blobs(90);
   std::vector<dataset> clients = train::split_among(5, data, 2, 0.3);
   clients.emplace_back();
-  const federated_options options{.rounds = 3, .batch = 1000, .sampled = 1};
+  const federated_options options{.rounds = 3, .batch = 1000, .sample = 1};
   const federated_run apart(rt, clients, options);
   const federated_run together(rt, {&data, 1}, options);
   CHECK(apart.net.hash() != fresh_model(rt, blobs(100)).hash());
@@ -81,7 +81,7 @@ TEST_CASE("clients count by their rows, so one whole step each is a step on all 
 TEST_CASE("a federation learns to the same bits on any workers, and after a resume") {
   const std::vector<dataset> clients = train::split_among(20, blobs(600), 1, 0.5);
   federated_options options{
-      .rounds = 12, .local_epochs = 2, .batch = 8, .sampled = 0.5, .dropout = 0.2, .quorum = 0.7};
+      .rounds = 12, .local_epochs = 2, .batch = 8, .sample = 0.5, .dropout = 0.2, .quorum = 0.7};
   runtime one({.workers = 1});
   const federated_run expected(one, clients, options);
   CHECK(train::evaluate(one, expected.net, blobs(200, 2)).accuracy > 0.95);
@@ -110,9 +110,9 @@ TEST_CASE("a federation learns to the same bits on any workers, and after a resu
 TEST_CASE("a deadline leaves out the slow, and a round with nobody changes nothing") {
   runtime rt({.workers = 2});
   const std::vector<dataset> clients = train::split_among(30, blobs(300), 1);
-  const auto patient = federated_run(rt, clients, {.rounds = 1, .sampled = 1}).rounds.at(0);
+  const auto patient = federated_run(rt, clients, {.rounds = 1, .sample = 1}).rounds.at(0);
   const auto hasty =
-      federated_run(rt, clients, {.rounds = 1, .sampled = 1, .deadline = 0.11}).rounds.at(0);
+      federated_run(rt, clients, {.rounds = 1, .sample = 1, .deadline = 0.11}).rounds.at(0);
   CHECK(patient.late == 0);
   CHECK(patient.simulated_seconds > 0.11);
   CHECK(hasty.simulated_seconds == 0.11);
@@ -127,8 +127,8 @@ TEST_CASE("a deadline leaves out the slow, and a round with nobody changes nothi
   }
   const std::vector<dataset> nearly_empty = train::split_among(50, blobs(3), 1);
   CHECK_NOTHROW(train::check(federated_run(rt, nearly_empty, {.rounds = 5}).net));
-  CHECK_THROWS_WITH(federated_run(rt, clients, {.sampled = 0}), says("the share sampled must be"));
-  CHECK_THROWS_WITH(federated_run(rt, clients, {.batch = 2, .rate = 1e30F}),
+  CHECK_THROWS_WITH(federated_run(rt, clients, {.sample = 0}), says("the share sampled must be"));
+  CHECK_THROWS_WITH(federated_run(rt, clients, {.batch = 2, .learning_rate = 1e30F}),
                     says("diverged in round 1"));
 }
 

@@ -51,7 +51,8 @@ std::vector<float> serially_fitted(train::model net, const train::dataset& data,
       learn::cross_entropy(pass.forward(inputs), data.outputs, labels,
                            1 / static_cast<float>(labels.size()), slopes);
       pass.backward(slopes, gradient);
-      optimiser.step(net.parameters, gradient, {.number = ++step, .rate = options.rate},
+      optimiser.step(net.parameters, gradient,
+                     {.number = ++step, .learning_rate = options.learning_rate},
                      {0, gradient.size()});
     }
   }
@@ -76,7 +77,7 @@ TEST_CASE("a shuffled order has every number once, and depends on its key") {
 TEST_CASE("shards train as one would, with uneven and empty ones in the last batch") {
   runtime rt({.workers = 2});
   const train::dataset data = blobs(43);
-  fit_options options{.epochs = 2, .batch = 20, .rate = 0.01F, .seed = 3};
+  fit_options options{.epochs = 2, .batch = 20, .learning_rate = 0.01F, .seed = 3};
   const std::vector<float> expected = serially_fitted(fresh_model(rt, data), data, options);
   for (const std::size_t shards : {1U, 2U, 7U, 40U}) {
     CAPTURE(shards);
@@ -99,7 +100,7 @@ TEST_CASE("each compression learns, sends less, and gives the same bits on any w
   const train::dataset data = blobs(210);
   const fit_options options{.epochs = 5,
                             .batch = 32,
-                            .rate = 0.02F,
+                            .learning_rate = 0.02F,
                             .shards = 5,
                             .compression = compression::parse(method)};
   CHECK(options.compression.name() == method);
@@ -129,9 +130,9 @@ TEST_CASE("a regression is fitted in its own units") {
                            100 * std::abs(data.inputs[row * 12] - data.inputs[row * 12 + 1]));
   }
   CHECK(train::evaluate(rt, fresh_model(rt, data), data).rmse > 80);
-  CHECK(
-      train::evaluate(rt, fitted(rt, data, {.epochs = 30, .batch = 32, .rate = 0.01F}), data).rmse <
-      15);
+  CHECK(train::evaluate(rt, fitted(rt, data, {.epochs = 30, .batch = 32, .learning_rate = 0.01F}),
+                        data)
+            .rmse < 15);
 }
 
 TEST_CASE("training that is stopped or rolled back ends with the same bits and losses") {
@@ -163,10 +164,21 @@ TEST_CASE("training that is stopped or rolled back ends with the same bits and l
     CHECK(result.epochs.back().loss == last_loss);
   }
 
+  {
+    // As if a later release initialised or scaled to other bits.
+    train::model other = fresh_model(one, data);
+    other.parameters[0] += 1;
+    other.input_scales[0] *= 2;
+    recovery guard(one, {.folder = folder.path(), .resume = true});
+    options.guard = &guard;
+    options.on_progress = {};
+    train::fit(one, other, data, options);
+    CHECK(other.hash() == expected.hash());
+  }
+
   const auto resume_with = [&](const train::dataset& rows, fit_options changed) {
     recovery guard(one, {.folder = folder.path(), .resume = true});
     changed.guard = &guard;
-    changed.on_progress = {};
     fitted(one, rows, changed);
   };
   CHECK_THROWS_WITH(resume_with(blobs(50, 2), options), says("the data"));
@@ -181,7 +193,7 @@ TEST_CASE("more layers than a group has asynchronous calls train to the same bit
   const auto hash_on = [&](std::size_t workers) {
     runtime rt({.workers = workers});
     train::model net = train::model::untrained(rt, {&data, 1}, std::vector<std::size_t>(40, 12), 0);
-    const std::uint64_t first = net.hash();
+    const std::string first = net.hash();
     train::fit(rt, net, data, {.epochs = 1, .batch = 8, .shards = 3});
     CHECK(net.hash() != first);
     return net.hash();
@@ -194,8 +206,9 @@ TEST_CASE("bad settings, data that does not fit, and divergence are named") {
   const train::dataset data = blobs(40);
   CHECK_THROWS_WITH(fitted(rt, data, {.batch = 0}), "the batch must be at least 1, not 0");
   CHECK_THROWS_WITH(fitted(rt, data, {.shards = 0}), says("the shards must be"));
-  CHECK_THROWS_WITH(fitted(rt, data, {.rate = -1}), says("the learning rate must be"));
-  CHECK_THROWS_WITH(fitted(rt, data, {.batch = 8, .rate = 1e30F}), says("diverged in epoch 1"));
+  CHECK_THROWS_WITH(fitted(rt, data, {.learning_rate = -1}), says("the learning rate must be"));
+  CHECK_THROWS_WITH(fitted(rt, data, {.batch = 8, .learning_rate = 1e30F}),
+                    says("diverged in epoch 1"));
   for (const char* text :
        {"", "fp16", "topk", "topk:", "topk:0", "topk:2", "topk:0.1x", "topk:nan"}) {
     CHECK_THROWS_WITH(compression::parse(text), says("the compression must be"));

@@ -13,7 +13,7 @@ namespace lockstep::test {
 namespace {
 
 struct learnt {
-  std::uint64_t hash = 0;
+  std::string hash = {};
   std::vector<double> losses;
   std::uint64_t bytes = 0;
   friend bool operator==(const learnt&, const learnt&) = default;
@@ -39,7 +39,7 @@ struct lesson {
       const auto on_round = [&](const auto& ended, const auto&) { on_step(ended.round, guard); };
       for (const auto& round : train::federate(rt, net, train::split_among(14, data, 1, 0.3),
                                                {.rounds = 3 * length,
-                                                .sampled = 0.6,
+                                                .sample = 0.6,
                                                 .dropout = 0.2,
                                                 .quorum = 0.7,
                                                 .guard = &guard,

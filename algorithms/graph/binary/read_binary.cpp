@@ -45,7 +45,7 @@ graph_parts locate_parts(const header& head, const detail::shared_array<std::byt
   parts.merged_duplicates = head.merged_duplicates;
   if (head.has(header::directed)) parts.in.emplace();
   if (head.has(header::weighted)) {
-    parts.merged_by = head.has(header::least_merged) ? merging::least : merging::sum;
+    parts.merged_by = head.has(header::least_merged) ? merging::min : merging::sum;
   }
   parts.names.keys = head.first_number;
   if (head.has(header::listed_numbers)) parts.names.keys = vertex_names::numbers();

@@ -23,7 +23,7 @@ binary::header header_for(runtime& rt, const graph_parts& parts) {
 
   if (parts.in) head.flags |= header::directed;
   if (parts.merged_by) head.flags |= header::weighted;
-  if (parts.merged_by == merging::least) head.flags |= header::least_merged;
+  if (parts.merged_by == merging::min) head.flags |= header::least_merged;
   if (!parts.out.wide_weights.empty()) head.flags |= header::double_weights;
 
   const auto& [keys, labels] = parts.names;

@@ -23,7 +23,7 @@ class power_of_two {
 /// Brings the arcs' total between 2^59 and 2^60. Counting each twice and rounding each up then
 /// leaves it below 2^62.
 power_of_two wide_scale(runtime& rt, const csr_graph& graph) {
-  const double greatest = graph.weight_summary().greatest;
+  const double greatest = graph.weight_summary().max;
   if (greatest == 0 || graph.edge_count() == 0) return power_of_two(0);
 
   const power_of_two to_unit(-std::ilogb(greatest));
@@ -84,7 +84,7 @@ void convert_weights(runtime& rt, const csr_graph& graph, level<Weight>& made) {
 
 bool fits_narrow_weights(const csr_graph& graph) {
   const weight_summary& weights = graph.weight_summary();
-  return weights.whole && 2 * static_cast<double>(graph.edge_count()) * weights.greatest <=
+  return weights.whole && 2 * static_cast<double>(graph.edge_count()) * weights.max <=
                               std::numeric_limits<std::uint32_t>::max();
 }
 

@@ -13,7 +13,7 @@ namespace lockstep::graph {
 /// Whether the weights can make rank flow other than evenly.
 inline bool has_uneven_weights(const csr_graph& graph) {
   const weight_summary& weights = graph.weight_summary();
-  return weights.least != weights.greatest || weights.least == 0;
+  return weights.min != weights.max || weights.min == 0;
 }
 
 /// The part of its source's rank that each in-arc carries: its weight over the source's total.

@@ -22,7 +22,7 @@ bfs_result bfs(runtime& rt, const csr_graph& graph, vertex source) {
     frontier front = walk.start(source);
     for (std::uint32_t depth = 0; !front.empty(); ++depth) {
       result.reached += front.size();
-      result.greatest_depth = depth;
+      result.max_depth = depth;
       walk.discover(front, [=](vertex v) { depths[v] = depth + 1; });
     }
   });

@@ -38,7 +38,7 @@ double choose_delta(const csr_graph& graph) {
   // Beyond this degree, buckets would be so narrow that ordinary arcs lead past the open ones.
   constexpr double greatest_degree = 128;
   // Up to the least weight, no vertex is visited twice.
-  const double delta = std::max(typical / std::clamp(degree, 1.0, greatest_degree), summary.least);
+  const double delta = std::max(typical / std::clamp(degree, 1.0, greatest_degree), summary.min);
   if (summary.whole) return std::max(std::round(delta), 1.0);
   return std::clamp(delta, std::numeric_limits<double>::min(), std::numeric_limits<double>::max());
 }

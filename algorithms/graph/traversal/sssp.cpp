@@ -58,7 +58,7 @@ numa_array<Distance> delta_stepping(runtime& rt, const csr_graph& graph, const W
 bool fits_32_bits(const csr_graph& graph) {
   const weight_summary& weights = graph.weight_summary();
   const auto most_arcs = static_cast<double>(std::max<std::size_t>(graph.vertex_count(), 2));
-  return weights.whole && weights.greatest * most_arcs < unreached;
+  return weights.whole && weights.max * most_arcs < unreached;
 }
 
 template <class Distance>

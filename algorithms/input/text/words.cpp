@@ -75,6 +75,12 @@ bool is_number(std::string_view field) {
   return digits > 0 && field.empty();
 }
 
+bool stands_for_missing(std::string_view field) {
+  constexpr std::array<std::string_view, 7> usual = {"na",   "n/a", "#n/a", "nan",
+                                                     "null", "?",   "<na>"};
+  return field.size() <= 4 && std::ranges::count(usual, lower_case(field)) > 0;
+}
+
 void append_utf8(std::string& text, char32_t code) {
   constexpr std::array<char32_t, 4> lead = {0x00, 0xc0, 0xe0, 0xf0};
   unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;

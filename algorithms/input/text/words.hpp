@@ -48,6 +48,8 @@ bool is_empty_row(std::string_view line);
 std::optional<std::uint64_t> to_integer(std::string_view field);
 /// Whether a field is a decimal number of any kind, such as "-7", ".5e3" or "0,25".
 bool is_number(std::string_view field);
+/// Whether a field is what R, pandas, SQL or a spreadsheet writes for no value, such as "NA".
+bool stands_for_missing(std::string_view field);
 
 void append_utf8(std::string& text, char32_t code);
 /// With one space for each run of tabs, line breaks and other control characters, and none around.

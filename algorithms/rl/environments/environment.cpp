@@ -17,16 +17,17 @@ void check_count(const char* what, std::size_t count, std::size_t most) {
 
 }  // namespace
 
-void spaces::validate() const {
-  check_count("observations", observations, max_observations);
-  check_count("entities", entities, max_entities);
+void check(const spaces& shape) {
+  const auto& [observations, choices, low, high, entities, has_masks] = shape;
+  check_count("observations", observations, spaces::max_observations);
+  check_count("entities", entities, spaces::max_entities);
   const bool has_bounds = !low.empty() || !high.empty();
-  if (is_discrete() == has_bounds) {
+  if (shape.is_discrete() == has_bounds) {
     throw error(std::string("an environment needs either choices or bounds for its actions, not ") +
                 (has_bounds ? "both" : "neither"));
   }
-  if (is_discrete()) {
-    check_count("choices", choices, max_actions);
+  if (shape.is_discrete()) {
+    check_count("choices", choices, spaces::max_actions);
     return;
   }
 
@@ -35,7 +36,7 @@ void spaces::validate() const {
     throw error("the actions have " + std::to_string(low.size()) + " low bounds but " +
                 std::to_string(high.size()) + " high ones");
   }
-  check_count("values in an action", low.size(), max_actions);
+  check_count("values in an action", low.size(), spaces::max_actions);
   for (std::size_t i = 0; i < low.size(); ++i) {
     if (low[i] < high[i]) continue;
     throw error("the low bound of action value " + std::to_string(i) + ", " +

@@ -126,10 +126,12 @@ const lockstep_rl_environment& table_in(const std::string& file) {
   }
   const lockstep_rl_environment* const table = entry();
   if (table == nullptr) refuse_file(file, "its lockstep_rl_entry returned no table");
-  if (table->version != LOCKSTEP_RL_VERSION) {
+  if (table->version == 0)
+    refuse_file(file, "its table lacks `version`; give it LOCKSTEP_RL_VERSION");
+  if (table->version > LOCKSTEP_RL_VERSION) {
     refuse_file(file, "it was built for version " + std::to_string(table->version) +
-                          " of the interface, and this Lockstep takes version " +
-                          std::to_string(LOCKSTEP_RL_VERSION) + "; rebuild it");
+                          " of the interface, and this Lockstep takes up to version " +
+                          std::to_string(LOCKSTEP_RL_VERSION) + "; use a newer one, or rebuild it");
   }
   return *table;
 }

@@ -210,7 +210,7 @@ environment environment_of(simulator_kind kind) {
   const auto shared = std::make_shared<const simulator_kind>(std::move(kind));
   const description& about = shared->about;
   try {
-    about.spaces.validate();
+    rl::check(about.spaces);
   } catch (const error& wrong) {
     throw error(about.name + ": " + wrong.what());
   }

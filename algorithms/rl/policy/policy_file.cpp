@@ -4,25 +4,23 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <map>
 
 #include <lockstep/error.hpp>
-#include <lockstep/learn/detail/digest.hpp>
+#include <lockstep/learn/detail/network_metadata.hpp>
 #include <lockstep/learn/detail/network_tensors.hpp>
-#include <lockstep/learn/safetensors.hpp>
+#include <lockstep/learn/detail/safetensors.hpp>
 #include <lockstep/rl/policy.hpp>
 
 namespace lockstep::rl {
 namespace {
 
-using learn::safetensors_reader;
-using learn::safetensors_writer;
 using learn::detail::add_network;
 using learn::detail::length_of;
 using learn::detail::read_network;
+using learn::detail::safetensors_reader;
+using learn::detail::safetensors_writer;
 
-constexpr const char* policy_kind = "lockstep policy";
-constexpr std::size_t policy_version = 1;
+constexpr learn::detail::network_format policy_format{.kind = "policy", .version = "1"};
 
 /// With commas between, and digits enough to read back the same bits.
 std::string listed(std::span<const float> numbers) {
@@ -35,25 +33,16 @@ std::string listed(std::span<const float> numbers) {
   return text;
 }
 
-/// The metadata that decides how the policy acts.
-std::map<std::string, std::string> acting_metadata(const policy& learnt) {
+learn::detail::network_contents contents_of(const policy& learnt) {
   const spaces& shape = learnt.spaces;
-  return {
-      {"activation", learnt.actor_shape.activation == learn::activation::relu ? "relu" : "tanh"},
-      {"choices", std::to_string(shape.choices)},
-      {"entities", std::to_string(shape.entities)},
-      {"has_masks", shape.has_masks ? "true" : "false"},
-      {"high", listed(shape.high)},
-      {"low", listed(shape.low)},
-      {"observations", std::to_string(shape.observations)}};
-}
-
-/// It is of the contents and not the bytes, so another program may lay the file out anew.
-std::string checksum(const policy& learnt) {
-  learn::detail::digest all;
-  all.add(learnt.hash());
-  for (const auto& [key, value] : acting_metadata(learnt)) all.add(value);
-  return all.hexadecimal();
+  return {learnt.hash(),
+          {{"activation", learn::detail::name_of(learnt.actor_shape.activation)},
+           {"choices", std::to_string(shape.choices)},
+           {"entities", std::to_string(shape.entities)},
+           {"has_masks", shape.has_masks ? "true" : "false"},
+           {"high", listed(shape.high)},
+           {"low", listed(shape.low)},
+           {"observations", std::to_string(shape.observations)}}};
 }
 
 std::size_t actor_outputs(const spaces& shape) {
@@ -63,7 +52,7 @@ std::size_t actor_outputs(const spaces& shape) {
 /// What `save` and `load` both insist on, so that whatever is saved can be loaded.
 void check_parts(const policy& learnt) {
   const spaces& shape = learnt.spaces;
-  shape.validate();
+  rl::check(shape);
   const auto fits = [](const learn::normaliser& seen, std::size_t columns) {
     return seen.mean().size() == columns || (seen.mean().empty() && seen.count() == 0);
   };
@@ -108,16 +97,10 @@ learn::normaliser read_normaliser(safetensors_reader& file, const std::string& n
   return blaming(file, [&] { return learn::normaliser(count, mean, variance); });
 }
 
-/// The metadata's strings, as what they stand for.
-class policy_metadata {
+class policy_metadata : public learn::detail::network_metadata {
  public:
-  explicit policy_metadata(const safetensors_reader& file) : file_(file) {}
-
-  const std::string& text(const std::string& key) const {
-    const auto found = file_.metadata().find(key);
-    if (found == file_.metadata().end()) refuse(key, "missing");
-    return found->second;
-  }
+  explicit policy_metadata(const safetensors_reader& file)
+      : network_metadata(file, policy_format) {}
 
   std::size_t count(const std::string& key) const { return number<std::size_t>(key, text(key)); }
 
@@ -131,11 +114,6 @@ class policy_metadata {
     return numbers;
   }
 
-  bool is(const std::string& key, const std::string& one, const std::string& other) const {
-    if (text(key) != one && text(key) != other) refuse(key, "neither " + one + " nor " + other);
-    return text(key) == one;
-  }
-
  private:
   template <class Number>
   Number number(const std::string& key, std::string_view word) const {
@@ -144,12 +122,6 @@ class policy_metadata {
     if (failure != std::errc() || stop != word.end()) refuse(key, "not a number");
     return value;
   }
-
-  [[noreturn]] void refuse(const std::string& key, const std::string& fault) const {
-    file_.refuse("it is damaged: its metadata's \"" + key + "\" is " + fault);
-  }
-
-  const safetensors_reader& file_;
 };
 
 }  // namespace
@@ -161,11 +133,8 @@ void policy::save(const std::filesystem::path& file) const {
     throw error("cannot write " + file.string() + ": " + fault.what());
   }
   safetensors_writer out;
-  out.metadata = acting_metadata(*this);
-  out.metadata.insert({{"kind", policy_kind},
-                       {"version", std::to_string(policy_version)},
-                       {"environment", environment},
-                       {"checksum", checksum(*this)}});
+  describe(out, policy_format, contents_of(*this));
+  out.metadata["environment"] = environment;
   add_network(out, "actor", actor_shape, actor);
   add_network(out, "critic", critic_shape(), critic);
   out.add<float>("log_deviations", {log_deviations.size()}, log_deviations);
@@ -177,13 +146,6 @@ void policy::save(const std::filesystem::path& file) const {
 policy policy::load(const std::filesystem::path& file) {
   safetensors_reader in(file);
   const policy_metadata metadata(in);
-  if (!in.metadata().contains("kind") || metadata.text("kind") != policy_kind) {
-    in.refuse("it holds tensors, but its metadata is not that of a Lockstep policy");
-  }
-  if (const std::size_t version = metadata.count("version"); version != policy_version) {
-    in.refuse("its format is version " + std::to_string(version) + ", and this Lockstep reads " +
-              std::to_string(policy_version) + "; use a newer one");
-  }
 
   policy learnt;
   learnt.environment = metadata.text("environment");
@@ -199,8 +161,7 @@ policy policy::load(const std::filesystem::path& file) {
   layers.hidden = learn::detail::layer_widths(in, "actor");
   layers.hidden.pop_back();
   layers.outputs = actor_outputs(learnt.spaces);
-  layers.activation =
-      metadata.is("activation", "relu", "tanh") ? learn::activation::relu : learn::activation::tanh;
+  layers.activation = metadata.activation();
 
   learnt.actor = read_network(in, "actor", layers);
   learnt.critic = read_network(in, "critic", learnt.critic_shape());
@@ -209,11 +170,7 @@ policy policy::load(const std::filesystem::path& file) {
   learnt.returns = read_normaliser(in, "returns");
 
   blaming(in, [&] { check_parts(learnt); });
-  if (metadata.text("checksum") != "none" && metadata.text("checksum") != checksum(learnt)) {
-    in.refuse(
-        "it is damaged: its checksum does not match (if you changed it on purpose, set its "
-        "metadata's \"checksum\" to \"none\")");
-  }
+  metadata.check_checksum(contents_of(learnt));
   return learnt;
 }
 

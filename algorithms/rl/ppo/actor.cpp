@@ -16,7 +16,7 @@ constexpr std::size_t acted_at_once = 64;
 
 const learn::mlp_shape& checked_shape(const policy& learnt) {
   const spaces& task = learnt.spaces;
-  task.validate();
+  rl::check(task);
   if (learnt.actor_shape.inputs != task.observations ||
       learnt.actor_shape.outputs != task.choices + task.low.size() ||
       learnt.actor.size() != learnt.actor_shape.parameters() ||

@@ -186,7 +186,7 @@ const experience& collector::finish() {
   appraise(tails, tail_values_);
   estimate_advantages(
       std::span(transitions_).first(count_), values_, tail_values_,
-      {static_cast<float>(options_.gamma), static_cast<float>(options_.lambda), reward_scale()},
+      {static_cast<float>(options_.gamma), static_cast<float>(options_.gae_lambda), reward_scale()},
       advantages_);
 
   for (std::size_t at = 0; at < count_; ++at) {

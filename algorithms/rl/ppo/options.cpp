@@ -29,27 +29,28 @@ void require_within(const char* name, Number value, std::type_identity_t<Number>
 
 }  // namespace
 
-void ppo_options::validate() const {
-  require_within("steps", steps, 1, std::uint64_t{1} << 60);
-  if (target_return && !std::isfinite(*target_return)) throw error("target_return must be finite");
-  require_within("agents", agents, 1, detail::roster::most_agents);
-  require_within("envs", envs, 1, 1 << 20);
-  require_within("rollout", rollout, 1, 1 << 20);
-  require_within("quorum", quorum, 0, 1, open_end::lower);
-  require_within("churn", churn, 0, 1);
-  require_within("epochs", epochs, 1, 1000);
-  require_within("batch", batch, 1, 1 << 20);
-  if (hidden.size() > 16) throw error("hidden must have at most 16 layers");
-  for (const std::size_t width : hidden) require_within("hidden", width, 1, 4096);
-  require_within("learning_rate", learning_rate, 0, 1, open_end::lower);
-  require_within("gamma", gamma, 0, 1);
-  require_within("lambda", lambda, 0, 1);
-  require_within("clip", clip, 0, 1000, open_end::lower);
-  require_within("value_weight", value_weight, 0, 1000);
-  require_within("entropy_weight", entropy_weight, 0, 1000);
-  require_within("max_gradient_norm", max_gradient_norm, 0, 1e9);
-  require_within("initial_deviation", initial_deviation, 1e-6, 1e6);
-  require_within("noise_correlation", noise_correlation, 0, 1, open_end::upper);
+void check(const ppo_options& options) {
+  require_within("steps", options.steps, 1, std::uint64_t{1} << 60);
+  if (!std::isfinite(options.target_return.value_or(0)))
+    throw error("target_return must be finite");
+  require_within("agents", options.agents, 1, detail::roster::most_agents);
+  require_within("envs", options.envs, 1, 1 << 20);
+  require_within("rollout", options.rollout, 1, 1 << 20);
+  require_within("quorum", options.quorum, 0, 1, open_end::lower);
+  require_within("churn", options.churn, 0, 1);
+  require_within("epochs", options.epochs, 1, 1000);
+  require_within("batch", options.batch, 1, 1 << 20);
+  if (options.hidden.size() > 16) throw error("hidden must have at most 16 layers");
+  for (const std::size_t width : options.hidden) require_within("hidden", width, 1, 4096);
+  require_within("learning_rate", options.learning_rate, 0, 1, open_end::lower);
+  require_within("gamma", options.gamma, 0, 1);
+  require_within("gae_lambda", options.gae_lambda, 0, 1);
+  require_within("clip", options.clip, 0, 1000, open_end::lower);
+  require_within("value_weight", options.value_weight, 0, 1000);
+  require_within("entropy_weight", options.entropy_weight, 0, 1000);
+  require_within("max_gradient_norm", options.max_gradient_norm, 0, 1e9);
+  require_within("initial_deviation", options.initial_deviation, 1e-6, 1e6);
+  require_within("noise_correlation", options.noise_correlation, 0, 1, open_end::upper);
 }
 
 ppo_options tuned_options(std::string_view environment) {

@@ -50,8 +50,8 @@ std::string in_gibibytes(double bytes) {
 
 // An allocation that is too large may well succeed, and the process be killed once it is filled.
 ppo_options checked(const ppo_options& options, const environment& world) {
-  options.validate();
-  world.spaces.validate();
+  rl::check(options);
+  rl::check(world.spaces);
   if (!world.make) throw error("the environment " + world.name + " has no `make`");
 
   const double samples = static_cast<double>(options.agents * options.envs * options.rollout) *
@@ -115,7 +115,7 @@ struct trainer::state {
     keep_part("optimiser", teacher);
     if (place.process == 0) keep_part("roster", agents);
     keep_part("agents", saved);
-    if (place.process == 0) guard.keep("progress", now);
+    if (place.process == 0) detail::keep_progress(guard, now);
     guard.keep("next trial", next_trial);
   }
 

@@ -177,7 +177,7 @@ void resident_network::descend(stream& work, const learn::descent& how) const {
   work.launch(adam_, covering(parameters_.size()), parameters_, first_moments_, second_moments_,
               gradient_, std::uint64_t{parameters_.size()}, how.gradient_scale, usual.beta1,
               usual.beta2, static_cast<float>(usual.epsilon * root_of_second_bias),
-              static_cast<float>(how.rate * root_of_second_bias / first_bias));
+              static_cast<float>(how.learning_rate * root_of_second_bias / first_bias));
 }
 
 grid resident_network::covering(std::size_t items) const {

@@ -192,7 +192,7 @@ class federation {
       // A short last batch takes a short step, or one row's noise would have the last word.
       loss += bench.pass.run(parameters,
                              bench.rows.gather(data, order, places, std::min(batch_, data.rows())));
-      const float rate = options_.rate;
+      const float rate = options_.learning_rate;
       for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i] -= rate * gradient[i];
     }
     return loss;
@@ -228,8 +228,8 @@ void name_federation(recovery& guard, const federated_options& options) {
   guard.depends_on("the seed", options.seed);
   guard.depends_on("the local epochs", options.local_epochs);
   guard.depends_on("the batch", options.batch);
-  guard.depends_on("the learning rate", options.rate);
-  guard.depends_on("the share sampled", options.sampled);
+  guard.depends_on("the learning rate", options.learning_rate);
+  guard.depends_on("the share sampled", options.sample);
   guard.depends_on("the dropout", options.dropout);
   guard.depends_on("the quorum", options.quorum);
   guard.depends_on("the deadline", options.deadline.value_or(0));
@@ -245,9 +245,9 @@ void check(const federated_options& options) {
   };
   require_option(options.local_epochs > 0, "the local epochs", "at least 1", 0);
   require_option(options.batch > 0, "the batch", "at least 1", 0);
-  require_option(options.rate > 0 && std::isfinite(options.rate), "the learning rate",
-                 "positive and finite", options.rate);
-  require_share(options.sampled, "the share sampled");
+  require_option(options.learning_rate > 0 && std::isfinite(options.learning_rate),
+                 "the learning rate", "positive and finite", options.learning_rate);
+  require_share(options.sample, "the share sampled");
   require_share(options.quorum, "the quorum");
   require_option(options.dropout >= 0 && options.dropout <= 1, "the dropout", "from 0 to 1",
                  options.dropout);
@@ -274,12 +274,12 @@ std::vector<round_report> federate(runtime& rt, model& net, std::span<const data
                    static_cast<double>(sampled));
 
     name_federation(guard, options);
-    name_inputs(guard, net, clients);
+    register_inputs(guard, net, clients);
     guard.keep("rounds", rounds);
     guard.keep("parameters", std::span(net.parameters));
     simulation.emplace(rt, net, clients, options, guard);
   });
-  require_same_length(processes_of(options.across, &guard), options.rounds);
+  require_same_start(processes_of(options.across, &guard), net, options.rounds);
 
   const auto advance = [&] {
     rounds.push_back(simulation->hold_round(rounds.size()));

@@ -33,7 +33,7 @@ invitation invite(std::size_t client, std::size_t rows, std::uint64_t round,
 
 std::size_t sampled_clients(std::size_t clients, const federated_options& options) {
   return std::max<std::size_t>(
-      1, static_cast<std::size_t>(std::llround(options.sampled * static_cast<double>(clients))));
+      1, static_cast<std::size_t>(std::llround(options.sample * static_cast<double>(clients))));
 }
 
 round_plan plan_round(std::uint64_t round, std::span<const dataset> clients,

@@ -55,7 +55,7 @@ std::vector<dataset> split_among(std::size_t clients, const dataset& data, std::
                                  std::optional<double> concentration) {
   using namespace detail;
   check(data);
-  require_option(clients > 0 && clients <= most_clients, "the clients", "from 1 to a million",
+  require_option(clients > 0 && clients <= max_clients, "the clients", "from 1 to a million",
                  static_cast<double>(clients));
   const double alpha = concentration.value_or(1);
   require_option(alpha >= 1e-6 && alpha <= 1e6, "the concentration", "from 1e-6 to 1e6", alpha);

@@ -48,7 +48,7 @@ class training {
         make_(prepare(guard)) {}
 
   fit_result run(recovery& guard) {
-    require_same_length(across_, options_.epochs);
+    require_same_start(across_, net_, options_.epochs);
 
     // A driver or cuBLAS may compile at any call, and expects the stack of a thread.
     run_options ranks;
@@ -100,9 +100,9 @@ class training {
     guard.depends_on("the seed", options_.seed);
     guard.depends_on("the batch", batch_);
     guard.depends_on("the shards", result_.shards);
-    guard.depends_on("the learning rate", options_.rate);
+    guard.depends_on("the learning rate", options_.learning_rate);
     guard.depends_on("the compression", options_.compression.name());
-    name_inputs(guard, net_, {&data_, 1});
+    register_inputs(guard, net_, {&data_, 1});
   }
 
   /// A spare has no replica, and only keeps up with the model and the reports.
@@ -125,7 +125,7 @@ class training {
     for (bool goes_on = true; goes_on && step < steps_; goes_on = state.cut()) {
       if (own != nullptr) {
         loss += own->step(rows_of(step, seats.shards(), rows),
-                          {.number = step + 1, .rate = options_.rate});
+                          {.number = step + 1, .learning_rate = options_.learning_rate});
       }
       ++step;
       if (seats.leads()) note_step(step);
@@ -167,7 +167,7 @@ class training {
   void publish(seating& seats, replica* own) {
     if (own != nullptr) own->publish();
     if (across_ == nullptr || !seats.leads()) return;
-    const std::uint64_t before = net_.hash();
+    const std::string before = net_.hash();
     seats.leaders().broadcast(net_.parameters, 0);
     if (own == nullptr || !options_.devices.empty() || net_.hash() == before) return;
     throw error("the model of process " + std::to_string(process_) +
@@ -202,10 +202,10 @@ void check(const fit_options& options) {
   require_option(options.epochs <= most_epochs, "the epochs", "at most a billion",
                  static_cast<double>(options.epochs));
   require_option(options.batch > 0, "the batch", "at least 1", 0);
-  require_option(shards > 0 && shards <= fit_options::most_shards, "the shards", "from 1 to 4096",
+  require_option(shards > 0 && shards <= fit_options::max_shards, "the shards", "from 1 to 4096",
                  static_cast<double>(shards));
-  require_option(options.rate > 0 && std::isfinite(options.rate), "the learning rate",
-                 "positive and finite", options.rate);
+  require_option(options.learning_rate > 0 && std::isfinite(options.learning_rate),
+                 "the learning rate", "positive and finite", options.learning_rate);
   const double fraction = options.compression.fraction;
   require_option(fraction > 0 && fraction <= 1, "the share that topk sends",
                  "above 0 and at most 1", fraction);

@@ -46,12 +46,6 @@ struct census {
   }
 };
 
-bool stands_for_missing(std::string_view word) {
-  constexpr std::array<std::string_view, 7> usual = {"na",   "n/a", "#n/a", "nan",
-                                                     "null", "?",   "<na>"};
-  return word.size() <= 4 && std::ranges::count(usual, lower_case(word)) > 0;
-}
-
 /// A word among numbers, or one such as "NA", is more likely a slip than a class.
 void refuse_doubtful_words(const raw_answers& answers, bool mostly_numbers) {
   for (std::size_t i = 0; i < answers.words.size(); ++i) {

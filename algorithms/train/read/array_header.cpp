@@ -152,7 +152,7 @@ array_header read_array_header(const request& asked, byte_stream& stream) {
       header.holds_text() ? sizeof(std::string) + header.item_bytes : sizeof(float);
   asked.check_memory(items * static_cast<double>(held),
                      "the " + extents + " items that it declares", 0);
-  if (header.width() > learn::mlp_shape::most_width) {
+  if (header.width() > learn::mlp_shape::max_width) {
     throw load_error("its rows are longer than the limit of 2^24 numbers", 0);
   }
   return header;

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "figures.hpp"
 #include "table_flags.hpp"
 
 namespace lockstep::cli {
@@ -49,10 +50,10 @@ std::vector<flag> analysis_flags::flags(std::vector<flag> own, std::string_view 
   all.push_back(switch_flag("--weighted", weighted, true, weighted_help(weights)));
   if (weights != weights_are::unused) {
     const bool lengths = weights == weights_are::lengths;
-    input.options.duplicates = lengths ? graph::merging::least : graph::merging::sum;
+    input.options.duplicates = lengths ? graph::merging::min : graph::merging::sum;
     all.push_back(choice_flag<graph::merging>(
         "--duplicates", input.options.duplicates,
-        {{"sum", graph::merging::sum}, {"min", graph::merging::least}},
+        {{"sum", graph::merging::sum}, {"min", graph::merging::min}},
         fmt::format("A repeated edge weighs the sum or the min (default {})",
                     lengths ? "min" : "sum")));
   }
@@ -92,12 +93,7 @@ std::optional<output_file> analysis::open_output() const {
   if (flags_.input.file && is_part_of_input(*flags_.output, *flags_.input.file)) {
     throw usage_error("--output names the input file, which it would replace");
   }
-  const std::string extension = extension_of(*flags_.output);
-  if (flags_.writes_values && !flags_.style &&
-      (promises_other_format(extension) || extension == ".lsg")) {
-    throw usage_error(
-        fmt::format("--output writes a table, not {}; end the name in .tsv or .csv", extension));
-  }
+  if (flags_.writes_values && !flags_.style) require_table_name(*flags_.output);
   return std::optional<output_file>(std::in_place, *flags_.output);
 }
 
@@ -175,7 +171,7 @@ void analysis::print_json(const findings& found) const {
     if (graph_.has_labels()) entry["label"] = graph_.label(v);
     report["top"].push_back(std::move(entry));
   }
-  fmt::print("{}\n", report.dump(2, ' ', false, ordered_json::error_handler_t::replace));
+  fmt::print("{}", json_line(report));
 }
 
 void analysis::print_summary(const findings& found) const {
@@ -184,12 +180,12 @@ void analysis::print_summary(const findings& found) const {
       file_->has_weights) {
     text += "Its weights were not used; --weighted uses them\n";
   }
-  text +=
-      fmt::format("{} on {}: load {}, {}run {}\n{}", found.headline,
-                  found.where.empty() ? counted(rt_.workers(), "worker", "workers") : found.where,
-                  duration(load_seconds_),
-                  found.prepare_seconds ? "prepare " + duration(*found.prepare_seconds) + ", " : "",
-                  duration(run_seconds_ - found.prepare_seconds.value_or(0)), found.details);
+  text += fmt::format(
+      "{} on {}: load {}, {}run {}\n{}", found.headline,
+      found.where.empty() ? counted(rt_.workers(), "worker", "workers") : found.where,
+      short_seconds(load_seconds_),
+      found.prepare_seconds ? "prepare " + short_seconds(*found.prepare_seconds) + ", " : "",
+      short_seconds(run_seconds_ - found.prepare_seconds.value_or(0)), found.details);
 
   // The name comes last, since its width on the screen cannot be told from its bytes.
   if (!found.top.empty()) text += fmt::format("\n{:>6}  {:<11}  vertex\n", "rank", found.column);

@@ -1,5 +1,8 @@
 #include "graph_input.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include <lockstep/graph/generate.hpp>
@@ -10,6 +13,27 @@
 
 namespace lockstep::cli {
 
+namespace {
+
+constexpr std::pair<const char*, graph::format> format_words[] = {
+    {"edges", graph::format::edge_list},
+    {"mtx", graph::format::matrix_market},
+    {"metis", graph::format::metis},
+    {"dimacs", graph::format::dimacs},
+    {"graphalytics", graph::format::graphalytics},
+    {"pajek", graph::format::pajek},
+    {"gml", graph::format::gml},
+    {"graphml", graph::format::graphml},
+    {"binary", graph::format::binary},
+    {"csv", graph::format::edge_list},
+    {"tsv", graph::format::edge_list}};
+
+}  // namespace
+
+std::string_view word_for(graph::format kind) {
+  return std::ranges::find(format_words, kind, [](const auto& each) { return each.second; })->first;
+}
+
 std::vector<flag> graph_input::flags() {
   return {
       text_flag("FILE", "", file, "A graph file, gzipped or not; - for standard input"),
@@ -17,17 +41,7 @@ std::vector<flag> graph_input::flags() {
                 "kron:S or uniform:S (2^S vertices), or grid:N (N by N)")
           .excluding({"FILE"}),
       choice_flag<graph::format>("--format", options.format,
-                                 {{"edges", graph::format::edge_list},
-                                  {"csv", graph::format::edge_list},
-                                  {"tsv", graph::format::edge_list},
-                                  {"mtx", graph::format::matrix_market},
-                                  {"metis", graph::format::metis},
-                                  {"dimacs", graph::format::dimacs},
-                                  {"graphalytics", graph::format::graphalytics},
-                                  {"pajek", graph::format::pajek},
-                                  {"gml", graph::format::gml},
-                                  {"graphml", graph::format::graphml},
-                                  {"binary", graph::format::binary}},
+                                 {std::begin(format_words), std::end(format_words)},
                                  "edges, mtx, metis, dimacs, graphalytics, pajek, gml, graphml or "
                                  "binary (default: detected)")
           .excluding({"--generate"}),

@@ -3,12 +3,16 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <lockstep/graph/load.hpp>
 
 #include "command.hpp"
 
 namespace lockstep::cli {
+
+/// As `--format` takes it.
+std::string_view word_for(graph::format kind);
 
 /// Where a `lockstep graph` subcommand gets its graph: a file or a recipe.
 struct graph_input {

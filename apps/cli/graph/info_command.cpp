@@ -58,7 +58,7 @@ void run_info(const shared_flags& shared, const analysis_flags& flags) {
   const graph::csr_graph& graph = job.graph();
   findings found{.headline = "Surveyed"};
   if (const auto& file = job.file()) {
-    found.facts["format"] = graph::name_of(file->format);
+    found.facts["format"] = word_for(file->format);
     add_line(found, "Format",
              fmt::format("{}{}", graph::name_of(file->format),
                          graph.has_labels() ? ", with labels" : ""));

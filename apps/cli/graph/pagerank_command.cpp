@@ -49,13 +49,13 @@ void rank_vertices(analysis& job, const pagerank_flags& flags,
                                          : result.converged ? "converged in"
                                                             : "stopped after",
                                          steps),
-                 .facts = {{"supersteps", result.supersteps}},
+                 .facts = {{"supersteps", result.supersteps}, {"converged", result.converged}},
                  .column = "value",
                  .top = highest(result.values, flags.top),
                  .prepare_seconds = result.prepare_seconds};
   for (auto& [v, value] : found.top) value = as_written(result.values[v]);
+  if (!options.devices.empty()) found.facts["devices"] = devices_json(options.devices);
   for (const device& each : options.devices) {
-    found.facts["devices"].push_back({{"id", each.id()}, {"name", each.info().name}});
     found.where += (found.where.empty() ? "" : ", ") + each.id();
   }
   job.report(found);

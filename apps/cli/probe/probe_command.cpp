@@ -162,8 +162,7 @@ void run_probe(const shared_flags& shared, const probe_flags& flags) {
   }
   if (shared.json) {
     // Drivers' names and messages need not be UTF-8.
-    fmt::print("{}\n",
-               json_of(found, rt.layout()).dump(-1, ' ', false, json::error_handler_t::replace));
+    fmt::print("{}", json_line(json_of(found, rt.layout())));
     return;
   }
   fmt::print("{}", draw_findings(found, wants_colour()));

@@ -176,12 +176,13 @@ constexpr std::string_view page_code =
 #include "timeline.js.inc"
 // Last, as it starts the others.
 #include "page.js.inc"
+#include "terminal.hpp"
     ;
 
 }  // namespace
 
 std::string report_json(const diagnosis& found, std::size_t top) {
-  return summary_data(found, top).dump() + "\n";
+  return json_line(summary_data(found, top));
 }
 
 std::string report_page(const diagnosis& found, std::size_t top) {

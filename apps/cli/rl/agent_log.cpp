@@ -114,7 +114,7 @@ class log_parser {
     require("environment");
     for (const setting& each : all_settings()) require(each.name);
     require("policy-hash");
-    log_.options.validate();
+    rl::check(log_.options);
     return std::move(log_);
   }
 

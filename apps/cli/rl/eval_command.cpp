@@ -80,7 +80,7 @@ void run_eval(const shared_flags& shared, const eval_flags& flags) {
     const json report{{"environment", world.name},    {"episodes", flags.episodes},
                       {"eval_return", score.mean},    {"deviation", deviation_of(score)},
                       {"policy_hash", learnt.hash()}, {"returns", score.returns}};
-    fmt::print("{}\n", report.dump(-1, ' ', false, json::error_handler_t::replace));
+    fmt::print("{}", json_line(report));
     return;
   }
   const auto [worst, best] = std::ranges::minmax(score.returns);

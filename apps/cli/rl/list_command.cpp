@@ -6,6 +6,7 @@
 #include "commands.hpp"
 #include "environment_choice.hpp"
 #include "settings.hpp"
+#include "terminal.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -23,7 +24,7 @@ void list_as_json() {
                       {"defaults", settings_json(rl::tuned_options(world.name))}});
   }
   const json all{{"environments", worlds}, {"defaults", settings_json(rl::ppo_options())}};
-  fmt::print("{}\n", all.dump());
+  fmt::print("{}", json_line(all));
 }
 
 void list_as_text() {

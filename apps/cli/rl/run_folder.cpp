@@ -1,22 +1,18 @@
 #include "run_folder.hpp"
 
-#include <iterator>
 #include <utility>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <lockstep/error.hpp>
 
+#include "metrics.hpp"
 #include "terminal.hpp"
 
 namespace lockstep::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* metrics_header =
-    "update,env_steps,seconds,agents,joins,leaves,samples,episodes,episode_return,policy_loss,"
-    "value_loss,entropy,kl_divergence,clipped_share,learning_rate\n";
 
 /// A short run makes no system call for its metrics, and a long one does not hoard them.
 constexpr std::size_t metrics_block_bytes = 1 << 20;
@@ -29,7 +25,7 @@ std::string caption_of(const rl::ppo_options& options) {
 }  // namespace
 
 run_folder::run_folder(fs::path folder, bool keeps_old)
-    : folder_(std::move(folder)), unwritten_metrics_(metrics_header) {
+    : folder_(std::move(folder)), unwritten_metrics_(metrics_header()) {
   std::error_code failure;
   fs::create_directories(folder_, failure);
   if (failure) {
@@ -47,13 +43,7 @@ run_folder::run_folder(fs::path folder, bool keeps_old)
 
 void run_folder::add_metrics(const rl::progress& update) {
   if (!metrics_) return;
-  fmt::format_to(std::back_inserter(unwritten_metrics_),
-                 "{},{},{:.6f},{},{},{},{},{},{},{:.6g},{:.6g},{:.6g},{:.6g},{:.6g},{:.6g}\n",
-                 update.updates, update.env_steps, update.seconds, update.agents, update.joins,
-                 update.leaves, update.samples, update.episodes,
-                 update.episode_return ? fmt::format("{:.8g}", *update.episode_return) : "",
-                 update.policy_loss, update.value_loss, update.entropy, update.kl_divergence,
-                 update.clipped_share, update.learning_rate);
+  append_metrics(unwritten_metrics_, update);
   if (unwritten_metrics_.size() < metrics_block_bytes) return;
   metrics_->write(unwritten_metrics_);
   unwritten_metrics_.clear();

@@ -56,17 +56,7 @@ struct spelling<bool> {
 template <>
 struct spelling<widths> {
   static constexpr const char* placeholder = "N,N";
-  static widths read(std::string_view word) try {
-    widths layers;
-    if (word == "none") return layers;
-    for (std::size_t begin = 0, end = 0; begin <= word.size(); begin = end + 1) {
-      end = std::min(word.find(',', begin), word.size());
-      layers.push_back(to_count(word.substr(begin, end - begin)));
-    }
-    return layers;
-  } catch (const bad_word&) {
-    throw bad_word("widths with commas between, such as 64,64, or 'none'", word);
-  }
+  static widths read(std::string_view word) { return to_widths(word); }
   static std::string write(const widths& layers) {
     return layers.empty() ? "none" : fmt::to_string(fmt::join(layers, ","));
   }
@@ -98,7 +88,7 @@ constexpr auto setting_table = std::to_array<setting>({
     {"lr", &ppo_options::learning_rate, "Adam's learning rate"},
     {"anneal", &ppo_options::anneal, "Let the rate fall to zero over the steps"},
     {"gamma", &ppo_options::gamma, "The discount"},
-    {"lambda", &ppo_options::lambda, "The decay of the advantage estimate"},
+    {"gae-lambda", &ppo_options::gae_lambda, "The decay of the advantage estimate"},
     {"clip", &ppo_options::clip, "How far from 1 a probability ratio may gain"},
     {"value-weight", &ppo_options::value_weight, "Weight of the critic's loss"},
     {"entropy-weight", &ppo_options::entropy_weight, "Weight of the entropy bonus"},
@@ -116,7 +106,7 @@ constexpr auto setting_table = std::to_array<setting>({
 /// Empty if they are valid.
 std::string fault_in(const ppo_options& options) {
   try {
-    options.validate();
+    rl::check(options);
     return "";
   } catch (const error& fault) {
     return fault.what();

@@ -18,6 +18,7 @@
 #include "commands.hpp"
 #include "environment_choice.hpp"
 #include "launch.hpp"
+#include "metrics.hpp"
 #include "run_folder.hpp"
 #include "settings.hpp"
 #include "settings_file.hpp"
@@ -114,9 +115,8 @@ std::exception_ptr train_watched(rl::trainer& trainer, recovery& guard, const st
     events_seen = trainer.events().size();
   };
 
-  // Checkpoints hold every update's figures, so that a resumed run's files are complete.
   std::vector<rl::progress> history;
-  guard.keep("metrics", history);
+  keep_metrics(guard, history);
   std::size_t recorded = 0;
   const auto record_history = [&] {
     for (; recorded < history.size(); ++recorded) {
@@ -140,8 +140,9 @@ std::exception_ptr train_watched(rl::trainer& trainer, recovery& guard, const st
 
   std::exception_ptr failure;
   try {
-    trainer.train(guard, on_update);
+    const rl::progress end = trainer.train(guard, on_update);
     record_history();
+    report.last = end;
   } catch (...) {
     failure = std::current_exception();
   }

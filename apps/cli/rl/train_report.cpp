@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "figures.hpp"
 #include "settings.hpp"
 #include "terminal.hpp"
 
@@ -46,7 +47,7 @@ std::string train_report::text() const {
 
   add(was_stopped() ? "Stopped" : "Trained",
       fmt::format("{} and {} in {}, at {} steps a second", counted(last.env_steps, "step", "steps"),
-                  counted(last.updates, "update", "updates"), duration(last.seconds),
+                  counted(last.updates, "update", "updates"), short_seconds(last.seconds),
                   abbreviated(steps_per_second(last))));
   const std::size_t cut_short = count_of(log, rl::agent_event::kind::cut_short);
   if (last.joins + last.leaves + cut_short > 0) {
@@ -85,7 +86,7 @@ std::string train_report::json_text() const {
       {"workers", force.workers},
       {"processes", force.processes},
       {"settings", settings_json(log.options)}};
-  return all.dump(2, ' ', false, json::error_handler_t::replace) + "\n";
+  return json_line(all);
 }
 
 }  // namespace lockstep::cli

@@ -49,15 +49,13 @@ class prediction_table {
 
  private:
   std::string header() const {
-    const auto is_ascii = [](const std::string& name) {
-      return std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
-    };
-    // Without the mark, Excel reads UTF-8 as the system's own encoding.
-    std::string text = std::ranges::all_of(names_, is_ascii) ? "" : "\xef\xbb\xbf";
+    encoding found = encoding::ascii;
+    for (const std::string& name : names_) found = std::max(found, encoding_of(name));
+    std::string text(mark_for(found));
     if (!shows_all_) return text + "class,probability\n";
     if (classifies_) text += "class,";
     for (const std::string& name : names_) {
-      append_text_cell(text, name);
+      append_name(text, name, style_);
       text += ',';
     }
     text.back() = '\n';
@@ -114,11 +112,10 @@ struct prediction_report {
     };
     ordered_json all = scored({{"rows", rows}}, score);
     for (std::size_t i = 0; i < members.size(); ++i) {
-      all["members"].push_back(
-          scored({{"file", files[i]}, {"model_hash", fmt::format("{:016x}", members[i].hash())}},
-                 score ? std::optional(member_scores[i]) : std::nullopt));
+      all["members"].push_back(scored({{"file", files[i]}, {"model_hash", members[i].hash()}},
+                                      score ? std::optional(member_scores[i]) : std::nullopt));
     }
-    return all.dump(-1, ' ', false, ordered_json::error_handler_t::replace) + "\n";
+    return json_line(all);
   }
 };
 
@@ -128,11 +125,7 @@ void run_predict(const shared_flags& shared, const predict_flags& flags) {
   std::optional<output_file> output;
   if (flags.output) {
     flags.data.protect_from(*flags.output, "--output");
-    if (const std::string extension = extension_of(*flags.output);
-        !flags.style && (promises_other_format(extension) || extension == ".safetensors")) {
-      throw usage_error(
-          fmt::format("--output writes a table, not {}; end the name in .tsv or .csv", extension));
-    }
+    if (!flags.style) require_table_name(*flags.output);
     if (output.emplace(*flags.output).is_standard_output() && shared.json) {
       throw usage_error("--json and --output cannot both go to standard output");
     }

@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "device_list.hpp"
+#include "divergence.hpp"
 #include "launch.hpp"
 #include "terminal.hpp"
 #include "training_report.hpp"
@@ -131,6 +132,7 @@ void run_training(const shared_flags& shared, training_flags flags) {
   if (flags.clients) require_an_answer(report.rounds);
   if (!is_first_process()) return;
 
+  check_divergence(rt, model, data.training, report.losses());
   if (flags.out) model.save(*flags.out);
   if (test.rows() > 0) report.score = train::evaluate(rt, model, test);
   if (report.score && !std::isfinite(report.score->loss)) {

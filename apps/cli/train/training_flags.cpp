@@ -11,25 +11,14 @@
 namespace lockstep::cli {
 namespace {
 
-std::vector<std::size_t> to_widths(std::string_view list) {
+std::vector<std::size_t> to_hidden_layers(std::string_view word) {
   // Orthogonal initialisation takes the cube of a width.
   constexpr std::size_t widest = 8192;
   constexpr std::size_t deepest = 64;
-  std::vector<std::size_t> widths;
-  if (list == "none") return widths;
-  const auto refusal = [&] {
-    return bad_word("up to 64 widths from 1 to 8192, such as 256,128, or none", list);
-  };
-  for (std::size_t start = 0, stop = 0; start <= list.size(); start = stop + 1) {
-    stop = std::min(list.find(',', start), list.size());
-    try {
-      widths.push_back(to_count(list.substr(start, stop - start), 1, widest));
-    } catch (const bad_word&) {
-      throw refusal();
-    }
-  }
-  if (widths.size() > deepest) throw refusal();
-  return widths;
+  std::vector<std::size_t> widths = to_widths(word);
+  const auto fits = [](std::size_t width) { return width >= 1 && width <= widest; };
+  if (widths.size() <= deepest && std::ranges::all_of(widths, fits)) return widths;
+  throw bad_word("up to 64 widths from 1 to 8192", word);
 }
 
 std::optional<double> to_concentration(std::string_view word) {
@@ -52,8 +41,8 @@ train::compression to_compression(std::string_view word) {
 
 std::vector<flag> learning_flags(training_flags& all) {
   return {
-      {"--hidden", "LIST", "The hidden layers' widths, or none (default 256,128)",
-       [&all](const std::string& word) { all.hidden = to_widths(word); }},
+      {"--hidden", "N,N", "The hidden layers' widths, or none (default 256,128)",
+       [&all](const std::string& word) { all.hidden = to_hidden_layers(word); }},
       count_flag("--epochs", all.fit.epochs, 1, any_count,
                  fmt::format("Passes over the data (default {})", all.fit.epochs)),
       {"--batch", "N",
@@ -63,12 +52,13 @@ std::vector<flag> learning_flags(training_flags& all) {
          all.fit.batch = all.federated.batch = to_count(word, 1);
        }},
       {"--lr", "X",
-       fmt::format("The learning rate (default {}; federated, {})", all.fit.rate,
-                   all.federated.rate),
+       fmt::format("The learning rate (default {}; federated, {})", all.fit.learning_rate,
+                   all.federated.learning_rate),
        [&all](const std::string& word) {
-         all.fit.rate = all.federated.rate = static_cast<float>(to_number(word, 1e-30, 1e30));
+         all.fit.learning_rate = all.federated.learning_rate =
+             static_cast<float>(to_number(word, 1e-30, 1e30));
        }},
-      count_flag("--shards", all.fit.shards, 1, train::fit_options::most_shards,
+      count_flag("--shards", all.fit.shards, 1, train::fit_options::max_shards,
                  "Parts of a batch, which workers share out (default: from the batch's size)"),
       {"--compress", "WORD", "Send gradients as bf16, fp8, mxfp4 or topk:F (default none)",
        [&all](const std::string& word) { all.fit.compression = to_compression(word); }},
@@ -84,8 +74,8 @@ std::vector<flag> federation_flags(training_flags& all) {
       {"--split", "WORD", "Deal the rows out even (default) or as dirichlet:A",
        [&all](const std::string& word) { all.concentration = to_concentration(word); }},
       number_flag(
-          "--sample", options.sampled, 0, 1,
-          fmt::format("The share of clients asked in a round (default {})", options.sampled)),
+          "--sample", options.sample, 0, 1,
+          fmt::format("The share of clients asked in a round (default {})", options.sample)),
       count_flag("--local-epochs", options.local_epochs, 1, any_count,
                  fmt::format("A client's passes over its rows (default {})", options.local_epochs)),
       number_flag("--dropout", options.dropout, 0, 1,
@@ -100,7 +90,7 @@ std::vector<flag> federation_flags(training_flags& all) {
       store(word);
     };
   }
-  flags.insert(flags.begin(), count_flag("--federated", all.clients, 1, train::most_clients,
+  flags.insert(flags.begin(), count_flag("--federated", all.clients, 1, train::max_clients,
                                          "Train by federated averaging over N clients")
                                   .excluding({"--epochs", "--shards", "--compress", "--device"}));
   return flags;
@@ -143,6 +133,15 @@ void training_flags::check() const {
   }
   if (files > 1 && std::ranges::count(federated_flags, "--split") > 0) {
     throw usage_error("--split deals out one file, and here each client has its own");
+  }
+  const auto is_standard_input = [](const std::string& path) {
+    return path == "-" || path == "/dev/stdin";
+  };
+  if (launched_group() != nullptr && (std::ranges::any_of(data.paths, is_standard_input) ||
+                                      is_standard_input(data.options.test.value_or("")))) {
+    throw usage_error(
+        "every process reads the data, and a launcher gives standard input to only one; name a "
+        "file that each machine has");
   }
   if (!out || !is_first_process()) return;
   data.protect_from(*out, "--out");

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "curve.hpp"
+#include "device_list.hpp"
 #include "figures.hpp"
 #include "terminal.hpp"
 
@@ -22,15 +23,6 @@ Value total_of(const std::vector<Report>& reports, Value Report::* member) {
 template <class Report>
 double mean_seconds(const std::vector<Report>& reports) {
   return total_of(reports, &Report::seconds) / static_cast<double>(reports.size());
-}
-
-/// Of each epoch or round. That of a round which nobody answered is NaN.
-std::vector<double> losses_of(const training_report& report) {
-  std::vector<double> losses;
-  losses.reserve(report.fitted.epochs.size() + report.rounds.size());
-  for (const train::epoch_report& epoch : report.fitted.epochs) losses.push_back(epoch.loss);
-  for (const train::round_report& round : report.rounds) losses.push_back(round.loss);
-  return losses;
 }
 
 std::string loss_curve(const std::vector<double>& losses, const std::string& span) {
@@ -56,7 +48,7 @@ std::string describe_epochs(const training_report& report) {
   const train::fit_result& fitted = report.fitted;
   std::string lines = fmt::format(
       "{} of {} each, in {}; the last one's loss was {:.4g}\n",
-      counted(fitted.epochs.size(), "epoch", "epochs"), duration(mean_seconds(fitted.epochs)),
+      counted(fitted.epochs.size(), "epoch", "epochs"), short_seconds(mean_seconds(fitted.epochs)),
       counted(fitted.shards, "shard", "shards"), fitted.epochs.back().loss);
   if (report.flags.fit.compression.kind == train::compression::method::none) return lines;
   return lines + fmt::format("Sent {} of gradients as {}, in place of {}\n",
@@ -69,7 +61,7 @@ std::string describe_rounds(const training_report& report) {
   using round = train::round_report;
   const std::vector<round>& rounds = report.rounds;
   return fmt::format("{} of {} each, over {}: {} asked, {} dropped out, {} late\n",
-                     counted(rounds.size(), "round", "rounds"), duration(mean_seconds(rounds)),
+                     counted(rounds.size(), "round", "rounds"), short_seconds(mean_seconds(rounds)),
                      counted(report.flags.clients.value_or(0), "client", "clients"),
                      with_commas(total_of(rounds, &round::sampled)),
                      with_commas(total_of(rounds, &round::dropped)),
@@ -77,6 +69,14 @@ std::string describe_rounds(const training_report& report) {
 }
 
 }  // namespace
+
+std::vector<double> training_report::losses() const {
+  std::vector<double> each;
+  each.reserve(fitted.epochs.size() + rounds.size());
+  for (const train::epoch_report& epoch : fitted.epochs) each.push_back(epoch.loss);
+  for (const train::round_report& round : rounds) each.push_back(round.loss);
+  return each;
+}
 
 std::string training_report::text() const {
   const std::vector<std::string>& paths = flags.data.paths;
@@ -88,14 +88,14 @@ std::string training_report::text() const {
       describe_rows(training_rows, model.shape.inputs), describe_task(model), layers,
       model.shape.outputs, flags.devices.value_or(force.text()));
 
-  const std::vector<double> losses = losses_of(*this);
-  lines += loss_curve(losses, with_commas(losses.size()) + (flags.clients ? " rounds" : " epochs"));
+  const std::vector<double> each = losses();
+  lines += loss_curve(each, with_commas(each.size()) + (flags.clients ? " rounds" : " epochs"));
   lines += flags.clients ? describe_rounds(*this) : describe_epochs(*this);
   if (score) {
     lines += fmt::format("On {} {}: {}\n", with_commas(test_rows),
                          was_held_out ? "held-out rows" : "test rows", describe_score(*score));
   }
-  return lines + fmt::format("Model {:016x}, {}\n", model.hash(),
+  return lines + fmt::format("Model {}, {}\n", model.hash(),
                              flags.out ? "saved as " + printable(*flags.out)
                                        : "not saved; --out FILE would keep it");
 }
@@ -113,12 +113,12 @@ std::string training_report::json() const {
       {"classes", model.classes},
       {"workers", force.workers},
       {"processes", force.processes},
-      {"losses", losses_of(*this)},
+      {"losses", losses()},
       {"test_loss", scored.loss},
       {"test_accuracy", scored.accuracy},
       {"test_rmse", scored.rmse},
       {"seconds_per_epoch", flags.clients ? none : mean_seconds(fitted.epochs)},
-      {"model_hash", fmt::format("{:016x}", model.hash())}};
+      {"model_hash", model.hash()}};
   if (flags.clients) {
     using round = train::round_report;
     all["clients"] = *flags.clients;
@@ -137,8 +137,8 @@ std::string training_report::json() const {
     // Sending most of the values with their indexes saves less than nothing.
     all["bytes_saved"] = static_cast<std::int64_t>(fitted.bytes_uncompressed - fitted.bytes_sent);
   }
-  if (flags.devices) all["devices"] = *flags.devices;
-  return all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  if (flags.devices) all["devices"] = devices_json(flags.fit.devices);
+  return json_line(all);
 }
 
 }  // namespace lockstep::cli

@@ -26,6 +26,9 @@ struct training_report {
   std::vector<train::round_report> rounds = {};  ///< In place of `fitted`, if federated.
   std::optional<train::score> score = {};
 
+  /// Of each epoch or round. That of a round which nobody answered is NaN.
+  std::vector<double> losses() const;
+
   std::string text() const;
   std::string json() const;
 };

@@ -181,7 +181,7 @@ void bind_environments(nb::module_& module) {
                               .spaces = {observations, choices, std::move(low), std::move(high)},
                               .make = {},
                               .blocks = true};
-        world.spaces.validate();
+        rl::check(world.spaces);
         return hosted_environment{std::move(world), host};
       },
       "host"_a, "name"_a, "observations"_a, "choices"_a, "low"_a, "high"_a, nb::keep_alive<0, 1>());

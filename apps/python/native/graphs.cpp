@@ -33,7 +33,7 @@ graph::direction direction_of(bool is_directed) noexcept {
 }
 
 graph::merging merging_of(bool keeps_least) noexcept {
-  return keeps_least ? graph::merging::least : graph::merging::sum;
+  return keeps_least ? graph::merging::min : graph::merging::sum;
 }
 
 graph::load_options load_options_of(const keyword_dict& settings) {

@@ -41,7 +41,7 @@ rl::ppo_options ppo_options_of(const keyword_dict& settings, const rl::environme
   given.read("learning_rate", options.learning_rate, real);
   given.read("anneal", options.anneal, truth);
   given.read("gamma", options.gamma, real);
-  given.read("gae_lambda", options.lambda, real);
+  given.read("gae_lambda", options.gae_lambda, real);
   given.read("clip", options.clip, real);
   given.read("value_weight", options.value_weight, real);
   given.read("entropy_weight", options.entropy_weight, real);

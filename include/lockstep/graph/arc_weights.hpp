@@ -8,8 +8,8 @@ namespace lockstep::graph {
 
 /// What becomes of the weights of edges that repeat one another.
 enum class merging {
-  sum,   ///< They add up, as strengths do. For PageRank and communities.
-  least  ///< The least stays, as with lengths. For shortest paths.
+  sum,  ///< They add up, as strengths do. For PageRank and communities.
+  min   ///< The least stays, as with lengths. For shortest paths.
 };
 
 /// Stands in for the weights of a graph that has none.
@@ -45,10 +45,10 @@ class arc_weights {
 };
 
 /// What a graph's arcs weigh. Without weights or without arcs, all are 1. If any weight is NaN, so
-/// are `least`, `greatest` and `mean`.
+/// are `min`, `max` and `mean`.
 struct weight_summary {
-  double least = 1;
-  double greatest = 1;
+  double min = 1;
+  double max = 1;
   double mean = 1;
   bool whole = true;  ///< Whether every weight is a whole number.
 };

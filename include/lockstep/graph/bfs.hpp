@@ -15,7 +15,7 @@ inline constexpr std::uint32_t unreached = UINT32_MAX;
 struct bfs_result {
   numa_array<std::uint32_t> depths;  ///< The fewest edges from the source to each vertex.
   std::size_t reached = 0;           ///< Vertices that have a depth, the source included.
-  std::uint32_t greatest_depth = 0;  ///< Among those.
+  std::uint32_t max_depth = 0;       ///< Among those.
 };
 
 /// Breadth-first search along out-edges, as LDBC Graphalytics defines it. Weights are ignored. The

@@ -74,8 +74,6 @@ struct load_options {
   std::function<void(const std::string& message)> on_warning = {};
 };
 
-using lockstep::load_error;
-
 /// Reads a file of any `format`, gzipped or not. It may be a pipe, and "-" is standard input.
 /// docs/graph-files.md describes the formats and the limits.
 ///

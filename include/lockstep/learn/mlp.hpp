@@ -16,9 +16,9 @@ enum class activation : std::uint8_t { relu, tanh };
 
 /// A multilayer perceptron, whose last layer has no activation. Its parameters are one flat array
 /// that the caller owns: for each layer, the weights as [input][output] and then the biases.
-/// Whatever takes a shape throws `error` unless every width is from 1 to `most_width`.
+/// Whatever takes a shape throws `error` unless every width is from 1 to `max_width`.
 struct mlp_shape {
-  static constexpr std::size_t most_width = std::size_t{1} << 24;
+  static constexpr std::size_t max_width = std::size_t{1} << 24;
 
   std::size_t inputs = 0;
   std::vector<std::size_t> hidden;
@@ -41,7 +41,7 @@ void initialise(const mlp_shape& shape, std::span<float> parameters, std::uint64
 /// changes nothing.
 class mlp_pass {
  public:
-  mlp_pass(const mlp_shape& shape, std::size_t most_rows);
+  mlp_pass(const mlp_shape& shape, std::size_t max_rows);
   mlp_pass(mlp_pass&&) noexcept;
   mlp_pass& operator=(mlp_pass&&) noexcept;
   ~mlp_pass();
@@ -50,7 +50,7 @@ class mlp_pass {
   /// of passes may share them.
   void use(std::span<const float> parameters);
 
-  /// Takes up to `most_rows` rows. A row's outputs have the same bits whatever rows come with it.
+  /// Takes up to `max_rows` rows. A row's outputs have the same bits whatever rows come with it.
   /// The outputs last until the next `forward`. The inputs stay in place until `backward`.
   std::span<const float> forward(std::span<const float> inputs);
 

@@ -19,13 +19,13 @@ namespace lockstep::learn {
 double add_shards(std::span<const std::span<const float>> shards, std::span<float> total,
                   range part);
 
-/// What to multiply a gradient by, so that its norm is at most `most_norm`. Zero means no limit.
+/// What to multiply a gradient by, so that its norm is at most `max_norm`. Zero means no limit.
 /// Under a limit, a sum of NaN gives NaN.
-float clipping_scale(double sum_of_squares, double most_norm) noexcept;
+float clipping_scale(double sum_of_squares, double max_norm) noexcept;
 
 struct descent {
   std::uint64_t number = 1;  ///< Of the step, from 1.
-  float rate = 1e-3F;
+  float learning_rate = 1e-3F;
   float gradient_scale = 1;
 };
 

@@ -26,11 +26,11 @@ struct spaces {
   static constexpr std::size_t max_actions = std::size_t{1} << 16;  ///< Choices, or bounds.
   static constexpr std::size_t max_entities = std::size_t{1} << 16;
 
-  /// Throws `error`, and says what is wrong with them. A bound may be infinite.
-  void validate() const;
-
   friend bool operator==(const spaces&, const spaces&) = default;
 };
+
+/// Throws `error`, and says what is wrong with them. A bound may be infinite.
+void check(const spaces& shape);
 
 enum class ending : std::uint8_t {
   none,

@@ -3,6 +3,11 @@
  * The shared object exports `lockstep_rl_entry`, and links nothing of Lockstep's. The rules for
  * entities are those of <lockstep/rl/scene.hpp>, and docs/rl-environments.md has an example.
  *
+ * Versions. A library that was built for one version loads in every Lockstep that has that version
+ * or a later one. A later version only appends fields and constants, and Lockstep passes and reads
+ * each struct, the items of `actions` among them, as the table's `version` has it. A zero in a new
+ * field will mean what its absence did, so initialise structs by name.
+ *
  * Errors. A function returns null, or else a message that lasts until that thread's next call.
  * Nothing may throw or exit.
  *

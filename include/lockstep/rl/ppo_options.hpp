@@ -36,7 +36,7 @@ struct ppo_options {
   double learning_rate = 1e-3;
   bool anneal = true;  ///< Whether the rate falls to zero over `steps`.
   double gamma = 0.99;
-  double lambda = 0.95;
+  double gae_lambda = 0.95;
   double clip = 0.2;
   double value_weight = 0.5;
   double entropy_weight = 0;
@@ -48,10 +48,10 @@ struct ppo_options {
   /// one step to the next, which makes exploration persistent.
   double initial_deviation = 1;
   double noise_correlation = 0;
-
-  /// Throws `error`, and names the setting that is out of range.
-  void validate() const;
 };
+
+/// Throws `error`, and names the setting that is out of range.
+void check(const ppo_options& options);
 
 /// Tuned for a built-in environment, and the defaults above for any other name.
 ppo_options tuned_options(std::string_view environment);

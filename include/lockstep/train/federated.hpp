@@ -15,13 +15,13 @@
 
 namespace lockstep::train {
 
-inline constexpr std::size_t most_clients = 1'000'000;
+inline constexpr std::size_t max_clients = 1'000'000;
 
 /// Deals the rows out to clients at random. Without a concentration, their numbers differ by at
 /// most one. With it, each class is divided in shares from a Dirichlet distribution: the lower, the
 /// more the clients differ, and some may get nothing. A regression's rows count as one class.
 ///
-/// Throws `error` unless there are from 1 to `most_clients` and the concentration is from 1e-6 to
+/// Throws `error` unless there are from 1 to `max_clients` and the concentration is from 1e-6 to
 /// 1e6.
 std::vector<dataset> split_among(std::size_t clients, const dataset& data, std::uint64_t seed,
                                  std::optional<double> concentration = {});
@@ -44,10 +44,10 @@ struct federated_options {
   /// A client makes so many passes of plain gradient descent over its rows.
   std::size_t local_epochs = 1;
   std::size_t batch = 32;
-  float rate = 0.1F;
+  float learning_rate = 0.1F;
 
-  double sampled = 0.1;  ///< The share of the clients that a round asks, and at least one.
-  double dropout = 0;    ///< The chance that one of them never answers.
+  double sample = 0.1;  ///< The share of the clients that a round asks, and at least one.
+  double dropout = 0;   ///< The chance that one of them never answers.
 
   /// A round ends once this share of those asked has answered, or all that are going to.
   double quorum = 1;

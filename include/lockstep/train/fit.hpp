@@ -36,12 +36,12 @@ struct epoch_report {
 };
 
 struct fit_options {
-  static constexpr std::size_t most_shards = 4096;
+  static constexpr std::size_t max_shards = 4096;
 
   std::size_t epochs = 10;
-  std::size_t batch = 128;  ///< Rows in a step. An epoch's last may have fewer.
-  float rate = 1e-3F;       ///< Adam's.
-  std::uint64_t seed = 0;   ///< Decides the order of the rows.
+  std::size_t batch = 128;      ///< Rows in a step. An epoch's last may have fewer.
+  float learning_rate = 1e-3F;  ///< Adam's.
+  std::uint64_t seed = 0;       ///< Decides the order of the rows.
 
   /// Parts of a batch, each with a gradient of its own. No more workers than this are busy, and the
   /// result's bits depend on it. If unset, one for every 32 rows of a batch, and at most 64.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -44,8 +43,8 @@ struct model {
   void scale_inputs(std::span<const float> raw_rows, std::span<float> out) const;
   void scale_targets(std::span<const float> raw_rows, std::span<float> out) const;
 
-  /// Of the layers' widths, the parameters and the scaling.
-  std::uint64_t hash() const;
+  /// Sixteen hexadecimal digits, of the layers' widths, the parameters and the scaling.
+  std::string hash() const;
 
   /// As safetensors, which docs/train-command.md describes. Each throws an `error` that names the
   /// file, and a failed `save` leaves an older file as it was.

@@ -77,9 +77,9 @@ TEST_CASE("a saved graph opens as it was, however its duplicates are to be merge
 
   CHECK(in_full(opened(rt, bytes)) == in_full(weighted.build(rt)));
   CHECK(in_full(opened(rt, bytes, {})) == in_full(plain.build(rt)));
-  weighted.duplicates = merging::least;
+  weighted.duplicates = merging::min;
   const auto shortest =
-      opened(rt, bytes, {.weights = weighting::required, .duplicates = merging::least});
+      opened(rt, bytes, {.weights = weighting::required, .duplicates = merging::min});
   CHECK(in_full(shortest) == in_full(weighted.build(rt)));
   CHECK((saved(rt, shortest) == saved(rt, weighted.build(rt))));
 }
@@ -149,7 +149,7 @@ TEST_CASE("a file with good checksums must still hold a graph") {
   graph::graph_parts parts = rich_parts(rt);
   const auto refuses = [&](const std::string& cause) {
     CHECK_THROWS_WITH(opened(rt, saved(rt, graph_builder::assemble(rt, parts)),
-                             {.weights = weighting::required, .duplicates = merging::least}),
+                             {.weights = weighting::required, .duplicates = merging::min}),
                       says(cause));
     parts = rich_parts(rt);
   };

@@ -140,11 +140,13 @@ TEST_CASE("what may not be weights is left out aloud, or refused if weights are 
   }
   check_reads({{"1 2\n", "1>2"},
                {"from,to,km\n1,2,3\n", "1>2:3", "taken from 'km'"},
-               {"1,2,3\n2,3,\n", "1>2:3 2>3:1", "line 2: '2,3,' has no weight"}},
+               {"1,2,3\n2,3,\n", "1>2:3 2>3:1", "line 2: '2,3,' has no weight"},
+               {"1,2,3\n2,3,NA\n", "1>2:3 2>3:1", "line 2: '2,3,NA' has no weight"}},
               with_weights());
   check_refuses({{"1 2\n", 0, "has none"},
                  {matrix("pattern general", "1 1 0\n"), 0, "has none"},
-                 {"1,2,3\n2,3,\n", 2, "no weight"}},
+                 {"1,2,3\n2,3,\n", 2, "no weight"},
+                 {"1,2,3\n2,3,NA\n", 2, "no weight"}},
                 needing_weights());
 }
 
@@ -153,14 +155,14 @@ TEST_CASE("a weight that is unfit is refused with its line, but only if it is us
                  {"1 2 1\n2 3 NaN\n", 2, "not finite"},
                  {"a b 1\nb c inf\n", 2, "not finite"},
                  {"1 2 1\n2 3 1e999\n", 2, "too large"},
-                 {"1 2 1\n2 3 NA\n", 2, "'NA' is not a number"},
+                 {"1 2 1\n2 3 much\n", 2, "'much' is not a number"},
                  {"from,to,weight\n1,2,1\n2,3,1,5\n", 3, "double quotes"},
                  {matrix("integer general", "2 2 1\n1 2 -3\n"), 3, "negative"}},
                 with_weights());
   check_reads({{"1 2 -1\n2 3 inf\n", "1>2 2>3"}});
   check_reads({{"1 2 -1\n2 3 inf\n", "1>2:-1 2>3:inf"}}, with_weights({.any_weights = true}));
   check_reads({{"1 2 -0\n2 3 5\n2 3 4\n", "1>2:0 2>3:4"}},
-              with_weights({.duplicates = graph::merging::least}));
+              with_weights({.duplicates = graph::merging::min}));
 }
 
 TEST_CASE("a mark that may divide thousands is never guessed against the evidence") {

@@ -39,7 +39,7 @@ struct referee {
       const graph::bfs_result found = graph::bfs(rt, graph, source);
       REQUIRE(std::ranges::equal(found.depths, expected));
       REQUIRE(found.reached == finite.size());
-      REQUIRE(found.greatest_depth == std::ranges::max(finite));
+      REQUIRE(found.max_depth == std::ranges::max(finite));
     }
   }
 
@@ -86,7 +86,7 @@ sample path_through(const std::vector<vertex>& order, direction kind) {
 template <class Draw>
 sample weighed_by(sample plain, Draw draw) {
   std::mt19937_64 random(plain.edges.size());
-  plain.duplicates = graph::merging::least;
+  plain.duplicates = graph::merging::min;
   while (plain.weights.size() < plain.edges.size()) plain.weights.push_back(draw(random));
   return plain;
 }

@@ -10,6 +10,6 @@ int main() {  // NOLINT(bugprone-exception-escape): an exception fails the test
   lockstep::runtime rt;
   const auto data = train::load(rt, std::array{std::filesystem::path("signs.csv")}).training;
   train::model net = train::model::untrained(rt, data, {}, 0);
-  train::fit(rt, net, data[0], {.epochs = 50, .rate = 0.1F});
+  train::fit(rt, net, data[0], {.epochs = 50, .learning_rate = 0.1F});
   return train::evaluate(rt, net, data[0]).accuracy == 1 ? 0 : 1;
 }

@@ -123,6 +123,7 @@ TEST_CASE("a wrong table is refused") {
     CHECK_THROWS_WITH(find_environment(MOCK_ENVIRONMENT), says(MOCK_ENVIRONMENT) && says(why));
   };
   refused("built for version 2", [](auto& table) { table.version = 2; });
+  refused("lacks `version`", [](auto& table) { table.version = 0; });
   refused("lacks `step`", [](auto& table) { table.step = nullptr; });
   refused("lacks `restore`", [](auto& table) { table.restore = nullptr; });
   refused("lacks `low`", [](auto& table) { table.action_size = 1; });

@@ -12,7 +12,7 @@ namespace {
 
 TEST_CASE("spaces say what is wrong with them") {
   const auto refused = [](const spaces& shape, const char* why) {
-    CHECK_THROWS_WITH(shape.validate(), test::says(why));
+    CHECK_THROWS_WITH(check(shape), test::says(why));
   };
   refused({.choices = 2}, "from 1 to 1048576 observations, not 0");
   refused({.observations = SIZE_MAX, .choices = 2}, "observations");
@@ -26,8 +26,8 @@ TEST_CASE("spaces say what is wrong with them") {
   refused({.observations = 1, .low = {0}, .high = {1}, .has_masks = true}, "masks");
 
   constexpr float infinity = std::numeric_limits<float>::infinity();
-  CHECK_NOTHROW(spaces{.observations = 1, .low = {-infinity}, .high = {infinity}}.validate());
-  for (const environment& world : built_in_environments()) CHECK_NOTHROW(world.spaces.validate());
+  CHECK_NOTHROW(check(spaces{.observations = 1, .low = {-infinity}, .high = {infinity}}));
+  for (const environment& world : built_in_environments()) CHECK_NOTHROW(check(world.spaces));
 }
 
 TEST_CASE("a new state has every row live and every choice allowed") {

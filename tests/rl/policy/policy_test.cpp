@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include <lockstep/error.hpp>
-#include <lockstep/learn/safetensors.hpp>
+#include <lockstep/learn/detail/safetensors.hpp>
 #include <lockstep/rl/policy.hpp>
 
 #include "support/catch.hpp"
@@ -100,7 +100,7 @@ TEST_CASE("a policy of version 1 still loads") {
 TEST_CASE("layers are named and shaped as in PyTorch") {
   const scratch_folder folder;
   continuous_policy().save(folder.path() / "p");
-  learn::safetensors_reader file(folder.path() / "p");
+  learn::detail::safetensors_reader file(folder.path() / "p");
   CHECK(file.read<float>("actor.0.weight", {3, 2}) == std::vector<float>{0, 3, 1, 4, 2, 5});
   CHECK(file.read<float>("actor.0.bias", {3}) == counting(3, 6));
   CHECK(file.read<float>("actor.2.weight", {2, 3}) == std::vector<float>{9, 11, 13, 10, 12, 14});
@@ -130,7 +130,8 @@ TEST_CASE("a foreign, newer or altered file says which it is") {
   CHECK_THROWS_WITH(load("relu", "tanh"), says("checksum does not match"));
   CHECK_THROWS_WITH(load("0.3,2", "0.4,2"), says("checksum does not match"));
 
-  const auto sum = learn::safetensors_reader(LOCKSTEP_STORED_POLICY).metadata().at("checksum");
+  const auto sum =
+      learn::detail::safetensors_reader(LOCKSTEP_STORED_POLICY).metadata().at("checksum");
   std::string unchecked = stored_with(sum + '"', "none\"");
   unchecked.back() ^= 1;
   CHECK(policy::load(folder.write("p", unchecked)).hash() != continuous_policy().hash());

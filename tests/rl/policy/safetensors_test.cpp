@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include <lockstep/learn/safetensors.hpp>
+#include <lockstep/learn/detail/safetensors.hpp>
 
 #include "support/catch.hpp"
 #include "support/scratch_folder.hpp"
@@ -11,8 +11,8 @@ namespace lockstep::test {
 namespace {
 
 namespace fs = std::filesystem;
-using learn::safetensors_reader;
-using learn::safetensors_writer;
+using learn::detail::safetensors_reader;
+using learn::detail::safetensors_writer;
 
 std::string with_header(const std::string& header, std::size_t data_bytes = 0) {
   std::string bytes;

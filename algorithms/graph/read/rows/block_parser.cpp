@@ -215,7 +215,11 @@ block_parser::fault block_parser::read_weight(std::string_view line) {
   const std::string_view field = layout.weight_key.empty()
                                      ? without_padding(fields_[layout.weight_column])
                                      : attribute_in(fields_.remark(), layout.weight_key);
-  if (!field.empty()) return layout.weights.read_weight(field, weight_);
+  if (!field.empty()) {
+    auto cause = layout.weights.read_weight(field, weight_);
+    // NaN may as well come from arithmetic that went wrong.
+    if (!cause || !stands_for_missing(field) || is_numeral(field)) return cause;
+  }
   if (layout.weights_are_required) return cited(line) + " has no weight; give it one";
   weight_ = 1;
   if (!report_.missing_weight) {

@@ -68,9 +68,9 @@ class VertexValues(Generic[Value]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ranks(VertexValues[np.floating[Any]]):
-    """PageRank's scores, which sum to 1, and whether its last iteration met the tolerance."""
+    """PageRank's scores, which sum to 1, and whether its last superstep met the tolerance."""
 
-    iterations: int
+    supersteps: int
     converged: bool
 
 

@@ -55,7 +55,7 @@ class Progress(NamedTuple):
 
     policy: Policy
     updates: int
-    steps: int
+    env_steps: int
     seconds: float
     episodes: int
     episode_return: float | None

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <lockstep/learn/detail/safetensors.hpp>
 #include <lockstep/learn/mlp.hpp>
-#include <lockstep/learn/safetensors.hpp>
 
 namespace lockstep::learn::detail {
 

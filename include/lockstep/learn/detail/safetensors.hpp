@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace lockstep::learn {
+namespace lockstep::learn::detail {
 
 /// F32, F64 and I64.
 template <class T>
@@ -83,4 +83,4 @@ class safetensors_reader {
   std::map<std::string, tensor> tensors_;
 };
 
-}  // namespace lockstep::learn
+}  // namespace lockstep::learn::detail
