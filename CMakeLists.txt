@@ -20,6 +20,7 @@ set(LOCKSTEP_SANITIZE_EXCEPT "" CACHE STRING "Checks of those sanitizers to leav
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME base)
 include(cmake/targets.cmake)
 include(cmake/parts.cmake)
 if(PROJECT_IS_TOP_LEVEL)
@@ -61,4 +62,7 @@ lockstep_part(gpu IF LOCKSTEP_BUILD_BENCHMARKS)
 
 if(LOCKSTEP_INSTALL)
   include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/packages/cpack.cmake)
+  endif()
 endif()

@@ -1,5 +1,7 @@
 # How Lockstep's own libraries and programs are compiled.
 
+include(${CMAKE_CURRENT_LIST_DIR}/shared_library.cmake)
+
 function(lockstep_warnings target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wcast-qual -Wimplicit-fallthrough
@@ -19,27 +21,31 @@ function(lockstep_compile_quickly target)
   endif()
 endfunction()
 
-# An installed library that users link as lockstep::<name>.
+# lockstep_library(<target> <name> [BUILDS_ON <name>] <source>...)
+#
+# A library that is linked as lockstep::<name>. Its sources are compiled once, into the archive
+# <target>, which Lockstep's own programs link because they then start sooner. <target>_shared is
+# made of the same objects, and is what is installed.
 function(lockstep_library target name)
-  list(REMOVE_ITEM ARGN SOURCES)
-  add_library(${target} ${ARGN})
-  add_library(lockstep::${name} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${name}
-    POSITION_INDEPENDENT_CODE ON
-    VERSION ${PROJECT_VERSION}
-    INSTALL_RPATH "$ORIGIN")
+  cmake_parse_arguments(library "" "BUILDS_ON" "" ${ARGN})
+  add_library(${target} STATIC ${library_UNPARSED_ARGUMENTS})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/support)
   lockstep_warnings(${target})
   # Not all of -Wshadow, since in a unity build one file's locals would shadow another's constants.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)
-  if(NOT name STREQUAL "lockstep")
-    target_link_libraries(${target} PUBLIC lockstep::lockstep)
+
+  set(bases "")
+  if(NOT target STREQUAL "lockstep")
+    list(TRANSFORM library_BUILDS_ON PREPEND lockstep_)
+    set(bases lockstep ${library_BUILDS_ON})
   endif()
-  if(LOCKSTEP_INSTALL AND name STREQUAL "mpi")
-    # Apart, so that users have it only where they have MPI.
-    install(TARGETS ${target} EXPORT lockstep-mpi-targets)
-  elseif(LOCKSTEP_INSTALL)
-    install(TARGETS ${target} EXPORT lockstep-targets)
+  target_link_libraries(${target} PUBLIC ${bases})
+  lockstep_shared_library(${target} ${name} ${bases})
+
+  if(BUILD_SHARED_LIBS AND NOT PROJECT_IS_TOP_LEVEL)
+    add_library(lockstep::${name} ALIAS ${target}_shared)
+  else()
+    add_library(lockstep::${name} ALIAS ${target})
   endif()
 endfunction()

@@ -161,25 +161,23 @@ lockstep_library(lockstep lockstep
   runtime.cpp
   version.cpp)
 
-target_compile_features(lockstep PUBLIC cxx_std_20)
+foreach(kind lockstep lockstep_shared)
+  target_compile_features(${kind} PUBLIC cxx_std_20)
+  target_include_directories(${kind} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${kind} PUBLIC Threads::Threads)
+endforeach()
 lockstep_compile_quickly(lockstep)
-target_include_directories(lockstep
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(lockstep PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep SYSTEM PRIVATE ${LOCKSTEP_xxhash_h})
-target_link_libraries(lockstep PUBLIC Threads::Threads
-                      PRIVATE TBB::tbb hwloc::hwloc hwy::hwy Boost::context ${CMAKE_DL_LIBS})
+target_link_libraries(lockstep PRIVATE TBB::tbb hwloc::hwloc hwy::hwy Boost::context ${CMAKE_DL_LIBS})
 
 # How a program finds the plug-ins: see device/plugin_files.cpp.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(lockstep PRIVATE LOCKSTEP_BIN_TO_LIB="${bin_to_lib}")
-set(plugin_folder ${CMAKE_INSTALL_LIBDIR}/lockstep)
-target_link_options(lockstep INTERFACE
-  "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${plugin_folder}>")
 if(LOCKSTEP_BUILD_PLUGINS AND NOT PROJECT_IS_TOP_LEVEL)
   target_link_options(lockstep INTERFACE
-    "$<BUILD_INTERFACE:LINKER:-rpath,${PROJECT_BINARY_DIR}/${plugin_folder}>")
+    LINKER:-rpath,${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lockstep)
 endif()
 
 # GCC pairs up the two words of a range or span by storing them and loading both at once. That load

@@ -15,9 +15,7 @@ lockstep_library(lockstep_learn learn
 target_include_directories(lockstep_learn PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
 target_include_directories(lockstep_learn SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h}
                            ${LOCKSTEP_xxhash_h})
-target_link_libraries(lockstep_learn PRIVATE hwy::hwy)
-# It is only headers, so the installed package need not find it.
-target_link_libraries(lockstep_learn PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(lockstep_learn PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
 
 # Every operation rounds as written, whatever flags a parent project sets.
 target_compile_options(lockstep_learn PRIVATE -ffp-contract=off -fno-fast-math)

@@ -1,4 +1,4 @@
-lockstep_library(lockstep_train train
+lockstep_library(lockstep_train train BUILDS_ON learn
   dataset.cpp
   device/device_replica.cpp
   device/resident_network.cpp
@@ -21,9 +21,7 @@ lockstep_library(lockstep_train train
   untrained.cpp)
 target_include_directories(lockstep_train PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_train SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
-target_link_libraries(lockstep_train PUBLIC lockstep::learn PRIVATE lockstep::input)
-# It is only headers, so the installed package need not find it.
-target_link_libraries(lockstep_train PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(lockstep_train PRIVATE lockstep::input nlohmann_json::nlohmann_json)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 lockstep_embed(lockstep_train ${CMAKE_CURRENT_SOURCE_DIR}/device/training.cl)

@@ -88,23 +88,31 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(lockstep_cli PROPERTIES
   OUTPUT_NAME lockstep
-  INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  INSTALL_RPATH "$ORIGIN/${bin_to_lib}/${lockstep_carried_folder}")
+if(BUILD_SHARED_LIBS)
+  set_property(TARGET lockstep_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+endif()
+lockstep_installed_run_path(lockstep_cli)
 if(LOCKSTEP_INSTALL)
   install(TARGETS lockstep_cli)
 endif()
 
 # The MPI bridge, which the command loads under a launcher. It finds the runtime in the command.
+# In the plug-ins' own folder, it would be listed as one that is broken.
+set(bridge_folder lockstep/command)
 target_compile_definitions(lockstep_cli PRIVATE
-  LOCKSTEP_MPI_MODULE="${bin_to_lib}/lockstep/mpi_bridge.so")
+  LOCKSTEP_MPI_MODULE="${bin_to_lib}/${bridge_folder}/mpi_bridge.so")
 if(TARGET lockstep::mpi)
   add_library(lockstep_cli_mpi MODULE launch/module.cpp $<TARGET_OBJECTS:lockstep_mpi>)
   target_include_directories(lockstep_cli_mpi PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_compile_features(lockstep_cli_mpi PRIVATE cxx_std_20)
   target_link_libraries(lockstep_cli_mpi PRIVATE MPI::MPI_CXX)
+  target_link_options(lockstep_cli_mpi PRIVATE LINKER:--as-needed)
   lockstep_warnings(lockstep_cli_mpi)
   set_target_properties(lockstep_cli_mpi PROPERTIES
-    PREFIX "" OUTPUT_NAME mpi_bridge INSTALL_RPATH_USE_LINK_PATH ON
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/lockstep)
+    PREFIX "" OUTPUT_NAME mpi_bridge
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/${bridge_folder})
+  lockstep_installed_run_path(lockstep_cli_mpi)
   add_dependencies(lockstep_cli_mpi lockstep_mpi)
   add_dependencies(lockstep_cli lockstep_cli_mpi)
   # Nothing else is exported, lest it take the place of a user's library's own.
@@ -112,6 +120,7 @@ if(TARGET lockstep::mpi)
   set_property(TARGET lockstep_cli APPEND PROPERTY LINK_DEPENDS ${exports})
   target_link_options(lockstep_cli PRIVATE LINKER:--dynamic-list=${exports})
   if(LOCKSTEP_INSTALL)
-    install(TARGETS lockstep_cli_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lockstep)
+    install(TARGETS lockstep_cli_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/${bridge_folder}
+            COMPONENT mpi)
   endif()
 endif()

@@ -42,8 +42,8 @@ std::vector<fs::path> library_path_of(link_map* object) {
   return folders;
 }
 
-// A shared library has the plug-ins beside it. The static one may have been linked into a program
-// that lies anywhere, so its package puts their folder on that program's run path.
+// The shared library and the command have the plug-ins beside them. A subproject's static library
+// is linked into programs that lie anywhere, so it puts their folder on those programs' run path.
 std::vector<fs::path> installed_folders() {
   Dl_info ignored;
   link_map* object = nullptr;

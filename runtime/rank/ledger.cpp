@@ -33,8 +33,9 @@ std::string ledger::list(function_ref<std::string(std::size_t)> deed_of) const {
 std::string describe(const rank_record& record) {
   const collective_call& call = record.call();
   std::string text = describe(call, record.site(), record.count(), record.root());
+  // Not by address: a program built with hidden visibility has a `sync_call` of its own.
   if (const collective_call* const newest = record.newest_endpoint();
-      newest && &call == &sync_call) {
+      newest && call.signature == sync_call.signature) {
     const std::size_t extent = record.newest_extent();
     // The fingerprint tells apart ranks that differ in an older one or the order.
     text.append(", holding " + std::to_string(record.endpoints()) +

@@ -51,7 +51,7 @@ int pauses_in(std::chrono::nanoseconds span) {
 
 }  // namespace
 
-constinit thread_local thread_state this_thread;
+[[gnu::tls_model("initial-exec")]] constinit thread_local thread_state this_thread;
 
 const int pauses_per_poll = pauses_in(40ns);
 

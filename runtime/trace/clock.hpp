@@ -36,7 +36,7 @@ class stopwatch {
   static void resume(ticks reading, ticks time) noexcept { zero = time - reading; }
 
  private:
-  static inline constinit thread_local ticks zero = 0;
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local ticks zero = 0;
 };
 
 /// Keeps its lifetime out of the running fiber's compute.

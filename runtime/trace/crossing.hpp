@@ -9,7 +9,7 @@
 namespace lockstep::detail::tracing {
 
 /// How many ranks the calling thread's run has. A fiber with a higher label is a spawned member.
-inline constinit thread_local std::size_t ranks_in_run = 0;
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local std::size_t ranks_in_run = 0;
 
 /// Who is calling, for a barrier that is not told.
 inline party calling_party() noexcept {

@@ -32,8 +32,8 @@ class member_time {
   };
 
  private:
-  static inline constinit thread_local ticks since = 0;
-  static inline constinit thread_local ticks total = 0;
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local ticks since = 0;
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local ticks total = 0;
 };
 
 }  // namespace lockstep::detail::tracing

@@ -3,6 +3,8 @@
 #include <array>
 #include <exception>
 #include <functional>
+#include <memory>
+#include <new>
 #include <string>
 #include <utility>
 
@@ -11,7 +13,7 @@
 namespace lockstep::detail::tracing {
 namespace {
 
-constinit thread_local thread_log* own_log = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local thread_log* own_log = nullptr;
 constinit thread_local bool is_exiting = false;
 
 /// Saves a thread from taking the mutex for a name that it has used before.
@@ -32,7 +34,9 @@ struct thread_belongings {
     state.logs[std::exchange(own_log, nullptr)->number()].reset();
   }
 
-  std::array<known_name, 64> names;
+  // On the heap, because thread-local storage is scarce: see `this_thread`.
+  using name_cache = std::array<known_name, 64>;
+  std::unique_ptr<name_cache> names{new (std::nothrow) name_cache};
 };
 
 // Null once the thread's destructors have run. A log that is opened after that is never handed in.
@@ -59,9 +63,10 @@ thread_log* open_log() noexcept {
 
 std::uint32_t number_for(std::string_view name, bool may_share) noexcept {
   thread_belongings* const own = belongings();
+  auto* const names = own != nullptr ? own->names.get() : nullptr;
   known_name spare;
   known_name& known =
-      own != nullptr ? own->names[std::hash<std::string_view>()(name) % own->names.size()] : spare;
+      names != nullptr ? (*names)[std::hash<std::string_view>()(name) % names->size()] : spare;
   if (known.serial == recording.serial && known.text == name) return known.number;
   recorder_state& state = recorder_state::get();
   const std::lock_guard lock(state.mutex);

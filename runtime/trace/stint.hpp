@@ -15,7 +15,7 @@ struct tag {
 };
 
 /// That of the calling thread's stint, which a loop inside it inherits.
-inline constinit thread_local tag current_tag;
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local tag current_tag;
 
 /// A stretch of work on one node. One inside another is part of that one.
 class stint {

@@ -27,7 +27,7 @@ struct affiliation {
   bool is_nested = false;
 };
 
-constinit thread_local affiliation this_member;
+[[gnu::tls_model("initial-exec")]] constinit thread_local affiliation this_member;
 
 crowding crowding_in(const layout& places) {
   const topology& machine = places.machine();

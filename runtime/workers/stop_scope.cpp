@@ -5,7 +5,8 @@
 namespace lockstep {
 namespace {
 
-constinit thread_local const stop_scope* innermost_scope = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local const stop_scope* innermost_scope =
+    nullptr;
 
 }  // namespace
 

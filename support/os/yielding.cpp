@@ -18,7 +18,7 @@ constexpr steady_clock::duration lost_slice = 700us;
 constexpr int abstinence_per_loss = 32;
 constexpr steady_clock::duration longest_abstinence = 250ms;
 
-constinit thread_local steady_clock::time_point no_yields_before;
+[[gnu::tls_model("initial-exec")]] constinit thread_local steady_clock::time_point no_yields_before;
 
 }  // namespace
 

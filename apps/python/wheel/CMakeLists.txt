@@ -13,17 +13,14 @@ foreach(plugin host opencl cuda)
     list(APPEND arguments --plugin $<TARGET_FILE:plugin_${plugin}>)
   endif()
 endforeach()
-# These libraries are compiled in, and have licences too.
-foreach(header CLI/CLI.hpp nlohmann/json.hpp Random123/philox.h xxhash.h)
-  unset(found)
-  find_file(found ${header} NO_CACHE)
-  if(found)
-    list(APPEND arguments --header ${found})
-  endif()
+include(packages/compiled_in)
+foreach(header IN LISTS compiled_in)
+  list(APPEND arguments --header ${header})
 endforeach()
 list(JOIN arguments "]] [[" arguments)
 
 install(CODE "
+  set(ENV{PYTHONPATH} [[${PROJECT_SOURCE_DIR}/cmake/packages]])
   execute_process(COMMAND [[${Python_EXECUTABLE}]] -B [[${CMAKE_CURRENT_SOURCE_DIR}/bundle.py]]
                           \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lockstep\" [[${arguments}]]
                   COMMAND_ERROR_IS_FATAL ANY)"

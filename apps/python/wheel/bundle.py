@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 from licences import copy_licences
+from nanobind_licence import copy_nanobind_licence
 
 # The C and C++ runtimes, which a process must not have two of.
 SYSTEM = re.compile(r"(ld-.*|ld64|lib(c|c\+\+|c\+\+abi|dl|gcc_s|m|pthread|rt|stdc\+\+))\.so\b")
@@ -117,6 +118,7 @@ def main() -> None:
     for library in libraries:
         bundler.add_library(library, package / "lib")
     copy_licences([*libraries, *options.header], package / "licences")
+    copy_nanobind_licence(package / "licences/nanobind")
 
 
 if __name__ == "__main__":

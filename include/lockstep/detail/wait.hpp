@@ -60,7 +60,10 @@ struct thread_state {
   std::size_t label = SIZE_MAX;  // of the running fiber, which for a rank is its id
 };
 
-extern constinit thread_local thread_state this_thread;
+/// With the default model, a shared library would make a call for each use of a thread-local
+/// variable. This one takes room from a reserve of about 1.6 KB that all libraries opened by
+/// `dlopen` share, so the library's thread-local variables must stay few and small.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local thread_state this_thread;
 
 inline bool is_body_of(std::size_t rank) noexcept {
   return this_thread.label == rank && !this_thread.in_task;

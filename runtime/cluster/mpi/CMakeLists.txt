@@ -12,6 +12,7 @@ lockstep_library(lockstep_mpi mpi
 target_include_directories(lockstep_mpi PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_definitions(lockstep_mpi PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lockstep_mpi PUBLIC MPI::MPI_CXX)
+target_link_libraries(lockstep_mpi_shared PUBLIC MPI::MPI_CXX)
 
 # Tests and benchmarks start their processes with LOCKSTEP_MPIRUN, which needs Open MPI's launcher.
 if(PROJECT_IS_TOP_LEVEL AND MPIEXEC_EXECUTABLE)

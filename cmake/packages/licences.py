@@ -1,16 +1,15 @@
-"""Collects the licences of the libraries that a wheel carries, from their system packages."""
+"""Collects the licences of what a package or wheel carries: licences.py FOLDER FILE..."""
 
 import re
 import shutil
 import subprocess
 import sys
-from importlib import metadata
 from pathlib import Path
 
 
 def copy_licences(files: list[Path], folder: Path) -> None:
-    """Copies nanobind's and those of the packages that own `files`, a folder for each package."""
-    owners = {"nanobind": _of_nanobind()}
+    """Copies those of the system's packages that own `files`, a folder for each package."""
+    owners = {}
     unknown = []
     for file in files:
         if found := _from_dpkg(file) or _from_rpm(file):
@@ -18,27 +17,15 @@ def copy_licences(files: list[Path], folder: Path) -> None:
         else:
             unknown.append(file.name)
 
+    folder.mkdir(parents=True, exist_ok=True)
     for owner, texts in owners.items():
-        (folder / owner).mkdir(parents=True, exist_ok=True)
+        (folder / owner).mkdir(exist_ok=True)
         for text in texts:
             shutil.copyfile(text, folder / owner / text.name)
-    (folder / "nanobind/robin_map.txt").write_text(_robin_map_notice())
     if unknown:
-        note = f"Before passing this wheel on, add the licences of {', '.join(unknown)}.\n"
+        note = f"Before passing this on, add the licences of {', '.join(unknown)}.\n"
         (folder / "MISSING.txt").write_text(note)
         print("warning:", note, file=sys.stderr)
-
-
-def _of_nanobind() -> list[Path]:
-    files = metadata.files("nanobind") or []
-    return [Path(file.locate()) for file in files if file.name.startswith("LICENSE")]
-
-
-def _robin_map_notice() -> str:
-    """nanobind compiles in this hash table, whose licence is the comment that opens its header."""
-    header = "nanobind/ext/robin_map/include/tsl/robin_map.h"
-    text = metadata.distribution("nanobind").locate_file(header).read_text()
-    return text[: text.index("*/") + 2] + "\n"
 
 
 def _from_dpkg(file: Path) -> tuple[str, list[Path]] | None:
@@ -64,3 +51,7 @@ def _ask(*command: str) -> list[str]:
     if shutil.which(command[0]) is None:
         return []
     return subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+
+
+if __name__ == "__main__":
+    copy_licences([Path(file) for file in sys.argv[2:]], Path(sys.argv[1]))
