@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -16,10 +17,7 @@ template <class Real>
 class sparse_reduction;
 
 template <class Real>
-struct sparse_entry {
-  std::size_t index;
-  Real value;
-};
+struct sparse_pairs;
 }  // namespace detail
 
 /// A vector of `float` or `double` that is mostly zeros, for `all_reduce`. It holds index and value
@@ -44,16 +42,20 @@ class sparse_vector {
     for (const auto index : indexes) {
       if (static_cast<std::size_t>(index) >= size_) refuse(static_cast<std::size_t>(index));
     }
-    entries_.resize(values.size());
-    for (std::size_t i = 0; const auto index : indexes) {
-      entries_[i] = {static_cast<std::size_t>(index), values[i]};
-      ++i;
+    resize_pairs(values.size());
+    for (std::uint32_t* low = lows_.data(); const auto index : indexes) {
+      *low++ = static_cast<std::uint32_t>(index);
     }
-    tidy();
+    if (is_wide()) {
+      for (std::uint32_t* high = highs_.data(); const auto index : indexes) {
+        *high++ = static_cast<std::uint32_t>(static_cast<std::size_t>(index) >> 32);
+      }
+    }
+    take_values(values);
   }
 
   std::size_t size() const noexcept { return size_; }
-  bool is_dense() const noexcept { return !values_.empty(); }
+  bool is_dense() const noexcept { return !dense_.empty(); }
 
   /// A binary search unless it is dense. Throws `error` if the index is not below `size()`.
   Real operator[](std::size_t index) const;
@@ -63,11 +65,12 @@ class sparse_vector {
   void for_each(Visit visit) const {
     if (is_dense()) {
       for (std::size_t index = 0; index < size_; ++index) {
-        if (values_[index] != 0) visit(index, values_[index]);
+        if (dense_[index] != 0) visit(index, dense_[index]);
       }
     } else {
-      for (const auto& [index, value] : entries_) {
-        if (value != 0) visit(index, value);
+      for (std::size_t place = 0; place < values_.size(); ++place) {
+        const std::size_t high = is_wide() ? highs_[place] : 0;
+        if (values_[place] != 0) visit(high << 32 | lows_[place], values_[place]);
       }
     }
   }
@@ -77,12 +80,18 @@ class sparse_vector {
 
   static void check_lengths(std::size_t indexes, std::size_t values);
   [[noreturn]] void refuse(std::size_t index) const;
-  void tidy();
+  bool is_wide() const noexcept { return size_ > std::size_t{1} << 32; }
+  detail::sparse_pairs<Real> pairs() noexcept;
+  void resize_pairs(std::size_t count);
+  void take_values(std::span<const Real> values);
   void turn_dense();
 
   std::size_t size_;
-  std::vector<detail::sparse_entry<Real>> entries_;  // ascending, and never -0
-  std::vector<Real> values_;                         // empty unless it is dense
+  // The pairs ascend. They lie in columns, because a sum's time goes into moving and merging them.
+  std::vector<Real> values_;          // never -0
+  std::vector<std::uint32_t> lows_;   // each index's low half
+  std::vector<std::uint32_t> highs_;  // empty unless it is wide
+  std::vector<Real> dense_;           // empty unless it is dense
 };
 
 extern template class sparse_vector<float>;

@@ -1,10 +1,12 @@
 #include "collective/kernels.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
+#include "collective/sparse_pairs.hpp"
 #include "numbers/simd.hpp"
 #include "topology/prefetch.hpp"
 
@@ -14,6 +16,8 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
+#include "collective/sparse_merge-inl.hpp"
+
 namespace lockstep::detail::HWY_NAMESPACE {
 namespace {
 
@@ -243,6 +247,7 @@ namespace lockstep::detail {
 HWY_EXPORT(pick_kernel);
 HWY_EXPORT(divide_reals);
 HWY_EXPORT(copy_lines);
+HWY_EXPORT(merge_pair_vectors);
 
 join_kernel join_kernel_of(format numbers, opcode code) noexcept {
   return HWY_DYNAMIC_DISPATCH(pick_kernel)(numbers, code);
@@ -260,6 +265,11 @@ void copy_bytes(std::byte* out, const std::byte* in, std::size_t bytes, bool str
   } else {
     HWY_DYNAMIC_DISPATCH(copy_lines)(out, in, bytes, streaming);
   }
+}
+
+merge_progress begin_merge(const sparse_pairs<float>& left, const sparse_pairs<float>& right,
+                           const sparse_pairs<float>& room) noexcept {
+  return HWY_DYNAMIC_DISPATCH(merge_pair_vectors)(left, right, room);
 }
 
 void finish_streaming() noexcept { hwy::FlushStream(); }

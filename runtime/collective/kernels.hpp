@@ -1,4 +1,4 @@
-// Item-by-item arithmetic and copying, for the best instruction set that the CPU has.
+// Item-by-item arithmetic, copying and merging, for the best instruction set that the CPU has.
 #pragma once
 
 #include <cstddef>
@@ -32,5 +32,20 @@ void copy_bytes(std::byte* out, const std::byte* in, std::size_t bytes, bool str
 
 /// No atomic operation orders streamed stores. This does, for all that the thread has made.
 void finish_streaming() noexcept;
+
+template <class Real>
+struct sparse_pairs;
+
+/// How many pairs have been taken from each list, and how many written.
+struct merge_progress {
+  std::size_t left = 0;
+  std::size_t right = 0;
+  std::size_t out = 0;
+};
+
+/// Adds two lists of ascending 32-bit indexes, until either has less than a vector left. `room`
+/// must be as long as both together.
+merge_progress begin_merge(const sparse_pairs<float>& left, const sparse_pairs<float>& right,
+                           const sparse_pairs<float>& room) noexcept;
 
 }  // namespace lockstep::detail

@@ -1,6 +1,7 @@
 #include "collective/sparse_reduction.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "collective/algorithms.hpp"
 #include "collective/fixed_order.hpp"
@@ -8,36 +9,35 @@
 namespace lockstep::detail {
 namespace {
 
-// Merging one entry costs about as much as clearing, adding and delivering this many dense values.
-constexpr std::size_t values_per_merged_entry = 16;
+// Merging one pair costs about as much as clearing, adding and delivering this many dense values.
+constexpr std::size_t values_per_merged_pair = 16;
 
 }  // namespace
 
-// Which list has the next index is a coin toss, so the loop selects rather than branches.
 template <class Real>
-auto sparse_reduction<Real>::merge_two(entries left, entries right, entry* out) noexcept
-    -> entries {
-  entry* const start = out;
-  std::size_t i = 0;
-  std::size_t j = 0;
-  while (i < left.size() && j < right.size()) {
-    const std::size_t a = left[i].index;
-    const std::size_t b = right[j].index;
-    const entry* const next[] = {&right[j], &left[i]};
-    *out = *next[a < b];
-    if (a == b) out->value = left[i].value + right[j].value;
-    ++out;
+auto sparse_reduction<Real>::merge_two(pairs left, pairs right, pairs room) noexcept -> pairs {
+  merge_progress done;
+  if constexpr (std::is_same_v<Real, float>) {
+    if (room.highs == nullptr) done = begin_merge(left, right, room);
+  }
+  auto [i, j, count] = done;
+  // Which list has the next index is a coin toss, so the loop selects rather than branches.
+  while (i < left.size && j < right.size) {
+    const std::size_t a = left.index(i);
+    const std::size_t b = right.index(j);
+    const Real* const next[] = {&right.values[j], &left.values[i]};
+    room.set(count++, std::min(a, b), a == b ? left.values[i] + right.values[j] : *next[a < b]);
     i += static_cast<std::size_t>(a <= b);
     j += static_cast<std::size_t>(b <= a);
   }
-  out = std::ranges::copy(left.subspan(i), out).out;
-  return {start, std::ranges::copy(right.subspan(j), out).out};
+  const pairs unused = right.after(j).copy_to(left.after(i).copy_to(room.after(count)));
+  return room.first(room.size - unused.size);
 }
 
 template <class Real>
-bool sparse_reduction<Real>::is_merging_cheaper(std::size_t total_entries, std::size_t ranks,
+bool sparse_reduction<Real>::is_merging_cheaper(std::size_t total_pairs, std::size_t ranks,
                                                 std::size_t size) noexcept {
-  return total_entries / ranks <= size / values_per_merged_entry;
+  return total_pairs / ranks <= size / values_per_merged_pair;
 }
 
 template <class Real>
@@ -60,41 +60,34 @@ bool sparse_reduction<Real>::is_merging_cheaper() const noexcept {
   std::size_t total = 0;
   for (std::size_t rank = 0; rank < ranks; ++rank) {
     if (vector_of(rank).is_dense()) return false;
-    total += vector_of(rank).entries_.size();
+    total += pairs_of(rank).size;
   }
   return is_merging_cheaper(total, ranks, size_);
 }
 
-// Indexes often cluster, so the spans divide the fullest vector's entries rather than the indexes.
+// Indexes often cluster, so the spans divide the fullest vector's pairs rather than the indexes.
 template <class Real>
 range sparse_reduction<Real>::own_indexes() const noexcept {
-  entries fullest;
+  pairs fullest;
   for (std::size_t rank = 0; rank < self_.place.seats.ranks(); ++rank) {
-    if (vector_of(rank).entries_.size() > fullest.size()) fullest = vector_of(rank).entries_;
+    if (pairs_of(rank).size > fullest.size) fullest = pairs_of(rank);
   }
   const std::size_t crews = self_.place.seats.crews();
   const auto start_of = [&](std::size_t crew) -> std::size_t {
     if (crew == 0) return 0;
-    return crew == crews || fullest.empty() ? size_ : fullest[fullest.size() * crew / crews].index;
+    return crew == crews || fullest.size == 0 ? size_ : fullest.index(fullest.size * crew / crews);
   };
   return {start_of(self_.crew), start_of(self_.crew + 1)};
 }
 
+// `out` and `spare` each have room for all of the node's pairs, and change roles at each level.
 template <class Real>
-auto sparse_reduction<Real>::entries_of(std::size_t rank, range indexes) const noexcept -> entries {
-  const entries all = vector_of(rank).entries_;
-  return {std::ranges::lower_bound(all, indexes.start(), {}, &entry::index),
-          std::ranges::lower_bound(all, indexes.stop(), {}, &entry::index)};
-}
-
-// `out` and `spare` each have room for all of the node's entries, and change roles at each level.
-template <class Real>
-auto sparse_reduction<Real>::merge(range node, range indexes, entry* out,
-                                   entry* spare) const noexcept -> entries {
-  if (node.size() == 1) return entries_of(node.start(), indexes);
-  const entries left = merge({node.start(), seam_of(node)}, indexes, spare, out);
-  const entries right =
-      merge({seam_of(node), node.stop()}, indexes, spare + left.size(), out + left.size());
+auto sparse_reduction<Real>::merge(range node, range indexes, pairs out, pairs spare) const noexcept
+    -> pairs {
+  if (node.size() == 1) return pairs_of(node.start()).within(indexes);
+  const pairs left = merge({node.start(), seam_of(node)}, indexes, spare, out);
+  const pairs right =
+      merge({seam_of(node), node.stop()}, indexes, spare.after(left.size), out.after(left.size));
   return merge_two(left, right, out);
 }
 
@@ -103,38 +96,36 @@ void sparse_reduction<Real>::merge_own_span() {
   const range ranks(0, self_.place.seats.ranks());
   const range indexes = own_indexes();
   std::size_t most = 0;
-  for (const std::size_t rank : ranks) most += entries_of(rank, indexes).size();
+  for (const std::size_t rank : ranks) most += pairs_of(rank).within(indexes).size;
 
   shelf& own = self_.place.shelves[self_.crew];
-  auto* const out = reinterpret_cast<entry*>(own.results.at_least(most * sizeof(entry)));
-  auto* const spare = reinterpret_cast<entry*>(own.partials.at_least(most * sizeof(entry)));
-  const entries merged = merge(ranks, indexes, out, spare);
-  if (ranks.size() == 1) std::ranges::copy(merged, out);
-  own.count = merged.size();
+  own.results.at_least(pairs::bytes_for(most, is_wide_));
+  own.partials.at_least(pairs::bytes_for(most, is_wide_));
+  const pairs merged = merge(ranks, indexes, room_in(own.results), room_in(own.partials));
+  if (ranks.size() == 1) merged.copy_to(room_in(own.results));
+  own.count = merged.size;
 }
 
 template <class Real>
-auto sparse_reduction<Real>::span_of(std::size_t crew) const noexcept -> entries {
+auto sparse_reduction<Real>::span_of(std::size_t crew) const noexcept -> pairs {
   const shelf& theirs = self_.place.shelves[crew];
-  return {reinterpret_cast<const entry*>(theirs.results.data()), theirs.count};
+  return room_in(theirs.results).first(theirs.count);
 }
 
 template <class Real>
 void sparse_reduction<Real>::fill(sparse_vector<Real>& vector, std::size_t parts,
-                                  function_ref<entries(std::size_t)> part) {
+                                  function_ref<pairs(std::size_t)> part) {
   std::size_t total = 0;
-  for (const std::size_t at : range(0, parts)) total += part(at).size();
-  vector.entries_.clear();
-  const bool turns_dense = total * (sizeof(entry) / sizeof(Real)) > vector.size();
-  if (turns_dense) vector.turn_dense();
-  for (const std::size_t at : range(0, parts)) {
-    const entries some = part(at);
-    if (turns_dense) {
-      for (const auto& [index, value] : some) vector.values_[index] = value;
-    } else {
-      vector.entries_.insert(vector.entries_.end(), some.begin(), some.end());
-    }
+  for (const std::size_t at : range(0, parts)) total += part(at).size;
+  if (pairs::bytes_for(total, vector.is_wide()) / sizeof(Real) > vector.size()) {
+    vector.resize_pairs(0);
+    vector.turn_dense();
+    for (const std::size_t at : range(0, parts)) part(at).spread_over(vector.dense_.data());
+    return;
   }
+  vector.resize_pairs(total);
+  pairs room = vector.pairs();
+  for (const std::size_t at : range(0, parts)) room = part(at).copy_to(room);
 }
 
 template <class Real>
@@ -148,7 +139,7 @@ void sparse_reduction<Real>::collect_spans() const {
 template <class Real>
 void sparse_reduction<Real>::lay_out(sparse_vector<Real>& vector, buffers& own) {
   if (!vector.is_dense()) vector.turn_dense();
-  own.in = own.out = reinterpret_cast<std::byte*>(vector.values_.data());
+  own.in = own.out = reinterpret_cast<std::byte*>(vector.dense_.data());
 }
 
 template <class Real>

@@ -1,8 +1,10 @@
-// The sum of sparse vectors in several processes. They first add up their numbers of entries, and
+// The sum of sparse vectors in several processes. They first add up their numbers of pairs, and
 // so choose as one process would. If merging is cheaper, each merges the complete subtrees that its
 // ranks make up and tells the others those, and all finish the tree.
 
 #include <algorithm>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "collective/fixed_order.hpp"
@@ -18,14 +20,15 @@ class membership::mission::sparse_sum {
       : self_(leader, signature),
         abroad_(*leader.cohort_->abroad),
         place_(leader.cohort_->place),
-        size_(vector_of(leader.seat_).size()) {}
+        size_(vector_of(leader.seat_).size()),
+        is_wide_(steps::is_wide(vector_of(leader.seat_))) {}
 
   bool run() {
     if (!self_.meet_and([this](lookout& waits) { return merge_if_cheaper(waits); })) return false;
     const shelf& merged = place_.shelves.front();
     const range seats = self_.leader_.crew_->ranks;
     if (merged.count != not_merged) {
-      const entries sum(reinterpret_cast<const entry*>(merged.results.data()), merged.count);
+      const pairs sum = room_in(merged.results).first(merged.count);
       for (const std::size_t seat : seats)
         steps::fill(vector_of(seat), 1, [&](std::size_t) { return sum; });
       return true;
@@ -38,8 +41,7 @@ class membership::mission::sparse_sum {
 
  private:
   using steps = sparse_reduction<Real>;
-  using entry = typename steps::entry;
-  using entries = typename steps::entries;
+  using pairs = typename steps::pairs;
   static constexpr std::size_t not_merged = SIZE_MAX;
 
   struct census {
@@ -48,12 +50,13 @@ class membership::mission::sparse_sum {
   };
   struct subtree {
     range ranks;
-    entries sum;
+    pairs sum;
   };
 
   sparse_vector<Real>& vector_of(std::size_t seat) const noexcept {
     return *reinterpret_cast<sparse_vector<Real>*>(place_.desks[seat].own.out);
   }
+  pairs room_in(const byte_buffer& scratch) const noexcept { return pairs::in(scratch, is_wide_); }
   range processes() const noexcept { return {0, abroad_.gate->processes()}; }
   range ranks() const noexcept { return {0, abroad_.gate->total()}; }
 
@@ -62,7 +65,7 @@ class membership::mission::sparse_sum {
     census own;
     const auto count_own = [&] {
       for (const std::size_t seat : range(0, place_.desks.size())) {
-        own.listed += steps::entries_in(vector_of(seat)).size();
+        own.listed += steps::pairs_in(vector_of(seat)).size;
         own.dense_vectors += vector_of(seat).is_dense() ? 1U : 0U;
       }
     };
@@ -78,49 +81,60 @@ class membership::mission::sparse_sum {
     if (all.dense_vectors > 0 || !steps::is_merging_cheaper(all.listed, ranks().size(), size_)) {
       return true;
     }
-    auto* const out = reinterpret_cast<entry*>(merged.results.at_least(all.listed * sizeof(entry)));
-    auto* const spare =
-        reinterpret_cast<entry*>(merged.partials.at_least(all.listed * sizeof(entry)));
+    merged.results.at_least(pairs::bytes_for(all.listed, is_wide_));
+    merged.partials.at_least(pairs::bytes_for(all.listed, is_wide_));
+    const pairs out = room_in(merged.results);
+    const pairs spare = room_in(merged.partials);
     if (!self_.reach_out([&] { merge_own(out, spare); })) return false;
     abroad_.tell_all(self_.signature_, std::as_bytes(std::span(told_)), waits);
-    merged.count = merge(ranks(), subtrees_told(), out, spare).size();
+    merged.count = merge(ranks(), subtrees_told(), out, spare).size;
     return true;
   }
 
-  // Each subtree travels behind an entry whose index is its length.
-  void merge_own(entry* out, entry* spare) {
+  // A subtree travels as whole words: its number of pairs, and then their columns.
+  std::size_t words_for(std::size_t count) const noexcept {
+    return 1 + (pairs::bytes_for(count, is_wide_) + 7) / sizeof(std::uint64_t);
+  }
+  pairs pairs_after(const std::uint64_t& count) const noexcept {
+    auto* const columns = const_cast<std::uint64_t*>(&count + 1);  // those heard are only read
+    return pairs::at(reinterpret_cast<std::byte*>(columns), count, is_wide_);
+  }
+
+  void merge_own(pairs out, pairs spare) {
     const range own = abroad_.gate->own_ranks();
     std::vector<subtree> leaves;
     for (const std::size_t id : own) {
-      leaves.push_back({{id, id + 1}, steps::entries_in(vector_of(id - own.start()))});
+      leaves.push_back({{id, id + 1}, steps::pairs_in(vector_of(id - own.start()))});
     }
     for_each_subtree(ranks(), own, [&](range node) {
-      const entries sum = merge(node, leaves, out, spare);
-      told_.push_back({sum.size(), 0});
-      told_.insert(told_.end(), sum.begin(), sum.end());
+      const pairs sum = merge(node, leaves, out, spare);
+      const std::size_t start = told_.size();
+      told_.resize(start + words_for(sum.size));
+      told_[start] = sum.size;
+      sum.copy_to(pairs_after(told_[start]));
     });
   }
 
   std::vector<subtree> subtrees_told() const {
     std::vector<subtree> all;
     for (const std::size_t process : processes()) {
-      entries rest = abroad_.told_by<entry>(process);
+      std::span<const std::uint64_t> rest = abroad_.told_by<std::uint64_t>(process);
       for_each_subtree(ranks(), abroad_.gate->ranks_of(process), [&](range node) {
-        all.push_back({node, rest.subspan(1, rest.front().index)});
-        rest = rest.subspan(1 + rest.front().index);
+        all.push_back({node, pairs_after(rest.front())});
+        rest = rest.subspan(words_for(rest.front()));
       });
     }
     return all;
   }
 
   // As in `sparse_reduction`. The sum is in `out` unless the node is one of the `known`.
-  static entries merge(range node, const std::vector<subtree>& known, entry* out, entry* spare) {
+  static pairs merge(range node, const std::vector<subtree>& known, pairs out, pairs spare) {
     const subtree& first = *std::ranges::lower_bound(
         known, node.start(), {}, [](const subtree& each) { return each.ranks.start(); });
     if (first.ranks == node) return first.sum;
-    const entries left = merge({node.start(), seam_of(node)}, known, spare, out);
-    const entries right =
-        merge({seam_of(node), node.stop()}, known, spare + left.size(), out + left.size());
+    const pairs left = merge({node.start(), seam_of(node)}, known, spare, out);
+    const pairs right =
+        merge({seam_of(node), node.stop()}, known, spare.after(left.size), out.after(left.size));
     return steps::merge_two(left, right, out);
   }
 
@@ -128,7 +142,8 @@ class membership::mission::sparse_sum {
   frontier& abroad_;
   venue& place_;
   std::size_t size_;
-  std::vector<entry> told_;
+  bool is_wide_;
+  std::vector<std::uint64_t> told_;
 };
 
 template <class Real>
