@@ -82,7 +82,9 @@ if(LOCKSTEP_SANITIZE STREQUAL "thread")
 endif()
 
 lockstep_test(topology SOURCES topology/limits_test.cpp topology/layout_test.cpp
-              LIBRARIES lockstep_internals)
+              topology/numa_test.cpp LIBRARIES lockstep_internals)
+add_test(NAME numa COMMAND test_topology [numa])
+set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION skipped: RUN_SERIAL ON TIMEOUT 300)
 lockstep_test(real_machines SOURCES topology/real_machines_test.cpp
               LIBRARIES lockstep_internals nlohmann_json::nlohmann_json LABELS outside-data)
 lockstep_test(arithmetic LONG SOURCES collective/fixed_order_test.cpp collective/kernels_test.cpp
@@ -90,13 +92,15 @@ lockstep_test(arithmetic LONG SOURCES collective/fixed_order_test.cpp collective
 lockstep_test(workers SOURCES workers/guest_test.cpp workers/pinning_test.cpp LIBRARIES TBB::tbb)
 lockstep_test(superstep SOURCES superstep/graph_test.cpp LIBRARIES lockstep_internals)
 lockstep_test(fused_arithmetic SOURCES collective/fused_arithmetic_test.cpp)
-target_compile_options(test_fused_arithmetic PRIVATE -O2 -march=native -ffp-contract=fast)
+target_compile_options(test_fused_arithmetic PRIVATE -O2 -ffp-contract=fast
+                       $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=native>)
 set_target_properties(test_fused_arithmetic PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 # It looks at which CPUs other runtimes have claimed.
 set_tests_properties(workers PROPERTIES RUN_SERIAL ON)
 
 add_subdirectory(numbers)
 add_subdirectory(recovery)
+add_subdirectory(soak)
 if(LOCKSTEP_MPIRUN)
   add_subdirectory(mpi)
 endif()
