@@ -83,8 +83,3 @@ if(LOCKSTEP_MPIRUN)
     LOCKSTEP_FAULTY_ENVIRONMENT="$<TARGET_FILE:faulty_environment>")
   add_dependencies(test_cli_train faulty_environment)
 endif()
-add_test(NAME pytorch_agrees
-         COMMAND sh -c [[test -n "$LOCKSTEP_TORCH_PYTHON" || exit 77; "$LOCKSTEP_TORCH_PYTHON" "$0" "$@"]]
-                 ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_agrees.py $<TARGET_FILE:lockstep_cli>
-                 ${PROJECT_SOURCE_DIR}/docs/train-command.md)
-set_tests_properties(pytorch_agrees PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -1,6 +1,6 @@
 """Runs the manual's PyTorch lines on models from `lockstep train`, and compares the predictions.
 
-Usage: pytorch_agrees.py LOCKSTEP MANUAL
+Usage: pytorch_agrees.py LOCKSTEP
 """
 
 import importlib
@@ -8,15 +8,16 @@ import io
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 from typing import Any
+
+from pages import DOCS, blocks
 
 
 def main() -> None:
-    command, manual = sys.argv[1:]
+    command = sys.argv[1]
     np = importlib.import_module("numpy")
     lines: dict[str, Any] = {}
-    exec(Path(manual).read_text().split("```python\n")[1].split("```")[0], lines)
+    exec(blocks(DOCS / "train-command.md", "python")[0].text, lines)
 
     x = np.random.default_rng(0).normal(5, 3, size=(300, 6)).astype("float32")
     for y in (x[:, :3].argmax(axis=1), 10 * x[:, :2] - x[:, 2:4]):
