@@ -51,7 +51,7 @@ lockstep_part(algorithms/learn IF LOCKSTEP_BUILD_ALGORITHMS
 lockstep_part(algorithms/rl IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::learn
               HEADERS Random123/philox.h)
 lockstep_part(algorithms/train IF LOCKSTEP_BUILD_ALGORITHMS TARGETS lockstep::input lockstep::learn
-              PACKAGES nlohmann_json HEADERS Random123/philox.h)
+              HEADERS Random123/philox.h)
 lockstep_part(apps/cli IF LOCKSTEP_BUILD_APPS TARGETS lockstep::graph lockstep::rl lockstep::train
               PACKAGES CLI11 fmt nlohmann_json)
 lockstep_part(apps/python IF LOCKSTEP_BUILD_PYTHON TARGETS lockstep_cli)

@@ -15,20 +15,21 @@ endfunction()
 
 # One Catch2 program, run as one test. Labelled outside-data, it is skipped unless
 # LOCKSTEP_TEST_DATA is set. With PROCESSES, it runs under `mpirun`, and is only for where
-# LOCKSTEP_MPIRUN is set. LONG is for one whose own code runs so long that it repays optimising
-# under a sanitizer. Give it compile options only with DISABLE_PRECOMPILE_HEADERS.
+# LOCKSTEP_MPIRUN is set. Tests are not optimised, which halves their compile time, unless they are
+# LONG, or RACY and without a sanitizer: the hot paths of detail/ are compiled into them. Give one
+# compile options only with DISABLE_PRECOMPILE_HEADERS.
 function(lockstep_test name)
-  cmake_parse_arguments(test "LONG" "PROCESSES" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
+  cmake_parse_arguments(test "LONG;RACY" "PROCESSES" "SOURCES;LIBRARIES;LABELS;DEFINITIONS" ${ARGN})
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE lockstep_test_main ${test_LIBRARIES})
   target_compile_definitions(test_${name} PRIVATE ${test_DEFINITIONS})
   if(LOCKSTEP_SANITIZE)
     target_compile_definitions(test_${name} PRIVATE LOCKSTEP_TEST_SANITIZED)
   endif()
-  if(test_LONG AND LOCKSTEP_SANITIZE)
+  if(test_LONG OR (test_RACY AND NOT LOCKSTEP_SANITIZE))
     target_compile_options(test_${name} PRIVATE -O1)
   else()
-    lockstep_compile_quickly(test_${name} -O1)
+    target_compile_options(test_${name} PRIVATE -O0)
     target_precompile_headers(test_${name} REUSE_FROM lockstep_test_headers)
   endif()
   lockstep_warnings(test_${name})
@@ -52,14 +53,14 @@ target_include_directories(lockstep_internals INTERFACE ${PROJECT_SOURCE_DIR}/ru
                            ${PROJECT_SOURCE_DIR}/support)
 target_link_libraries(lockstep_internals INTERFACE hwloc::hwloc)
 
-lockstep_test(sync SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
-lockstep_test(rank SOURCES rank/rank_test.cpp rank/fiber_test.cpp rank/messages_test.cpp)
-lockstep_test(dynamic SOURCES sync/dynamic_barrier_test.cpp sync/dynamic_stress_test.cpp
+lockstep_test(sync RACY SOURCES sync/barrier_test.cpp sync/conformance_test.cpp)
+lockstep_test(rank RACY SOURCES rank/rank_test.cpp rank/fiber_test.cpp rank/messages_test.cpp)
+lockstep_test(dynamic RACY SOURCES sync/dynamic_barrier_test.cpp sync/dynamic_stress_test.cpp
               LIBRARIES lockstep_internals)
 lockstep_test(collectives SOURCES collective/buffers_test.cpp collective/misuse_test.cpp
               collective/groups_test.cpp collective/sparse_test.cpp)
 lockstep_test(gateway SOURCES transport/gateway_test.cpp LIBRARIES lockstep_internals)
-lockstep_test(loop SOURCES superstep/loop_test.cpp)
+lockstep_test(loop RACY SOURCES superstep/loop_test.cpp)
 # A race shows only when threads run at the same instant.
 set_tests_properties(sync rank dynamic collectives loop PROPERTIES RUN_SERIAL ON)
 
@@ -131,6 +132,7 @@ if(LOCKSTEP_BUILD_APPS)
 endif()
 if(NOT LOCKSTEP_SANITIZE)
   add_subdirectory(models)
+  add_subdirectory(structure)
   if(LOCKSTEP_INSTALL)
     add_subdirectory(package)
   endif()

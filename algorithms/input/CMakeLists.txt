@@ -15,9 +15,8 @@ add_library(lockstep_input STATIC
   text/quoted_lines.cpp
   text/text_blocks.cpp
   text/words.cpp)
-target_include_directories(lockstep_input INTERFACE
-                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/algorithms>)
-target_include_directories(lockstep_input PRIVATE ${PROJECT_SOURCE_DIR}/support)
+target_include_directories(lockstep_input INTERFACE ${PROJECT_SOURCE_DIR}/algorithms
+                           PUBLIC ${PROJECT_SOURCE_DIR}/support)
 add_library(lockstep::input ALIAS lockstep_input)
 target_link_libraries(lockstep_input PUBLIC lockstep::lockstep PRIVATE ZLIB::ZLIB)
 lockstep_warnings(lockstep_input)

@@ -19,5 +19,7 @@ target_link_libraries(lockstep_learn PRIVATE hwy::hwy nlohmann_json::nlohmann_js
 
 # Every operation rounds as written, whatever flags a parent project sets.
 target_compile_options(lockstep_learn PRIVATE -ffp-contract=off -fno-fast-math)
+# JSON is slow to optimise, and a header is read once.
+set_source_files_properties(safetensors.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # Highway compiles it by including it again for each instruction set.
 set_source_files_properties(kernels/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

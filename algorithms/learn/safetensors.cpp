@@ -64,6 +64,20 @@ void replace_file(const std::filesystem::path& file,
 
 }  // namespace
 
+std::string as_metadata(const std::vector<std::string>& names) {
+  return json(names).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+std::optional<std::vector<std::string>> names_of(const std::string& metadata) {
+  const json list = json::parse(metadata, nullptr, /*allow_exceptions=*/false);
+  if (!list.is_array() || !std::ranges::all_of(list, &json::is_string)) return std::nullopt;
+  return list.get<std::vector<std::string>>();
+}
+
+std::size_t size_in_header(const std::string& metadata) {
+  return json(metadata).dump(-1, ' ', false, json::error_handler_t::replace).size();
+}
+
 template <tensor_element T>
 void safetensors_writer::add(const std::string& name, const tensor_shape& shape,
                              std::span<const T> values) {

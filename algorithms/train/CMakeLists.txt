@@ -21,7 +21,7 @@ lockstep_library(lockstep_train train BUILDS_ON learn
   untrained.cpp)
 target_include_directories(lockstep_train PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_train SYSTEM PRIVATE ${LOCKSTEP_Random123_philox_h})
-target_link_libraries(lockstep_train PRIVATE lockstep::input nlohmann_json::nlohmann_json)
+target_link_libraries(lockstep_train PRIVATE lockstep::input)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 lockstep_embed(lockstep_train ${CMAKE_CURRENT_SOURCE_DIR}/device/training.cl)

@@ -1,7 +1,5 @@
 // A model as safetensors. docs/train-command.md lists the tensors and the metadata.
 
-#include <nlohmann/json.hpp>
-
 #include <lockstep/error.hpp>
 #include <lockstep/learn/detail/network_metadata.hpp>
 #include <lockstep/learn/detail/network_tensors.hpp>
@@ -10,30 +8,24 @@
 namespace lockstep::train {
 namespace {
 
-using nlohmann::json;
+using learn::detail::as_metadata;
 
 constexpr learn::detail::network_format model_format{.kind = "model", .version = "1"};
-
-std::string as_json(const std::vector<std::string>& names) {
-  return json(names).dump(-1, ' ', false, json::error_handler_t::replace);
-}
 
 learn::detail::network_contents contents_of(const model& trained) {
   return {trained.hash(),
           {{"activation", learn::detail::name_of(trained.shape.activation)},
-           {"answers", as_json(trained.answer_names)},
-           {"classes", as_json(trained.classes)},
-           {"features", as_json(trained.feature_names)},
+           {"answers", as_metadata(trained.answer_names)},
+           {"classes", as_metadata(trained.classes)},
+           {"features", as_metadata(trained.feature_names)},
            {"task", trained.task == task::classification ? "classification" : "regression"}}};
 }
 
 std::vector<std::string> names_in(const learn::detail::network_metadata& metadata,
                                   const std::string& key) {
-  const json list = json::parse(metadata.text(key), nullptr, /*allow_exceptions=*/false);
-  if (!list.is_array() || !std::ranges::all_of(list, &json::is_string)) {
-    metadata.refuse(key, "not a list of names");
-  }
-  return list.get<std::vector<std::string>>();
+  auto names = learn::detail::names_of(metadata.text(key));
+  if (!names) metadata.refuse(key, "not a list of names");
+  return *std::move(names);
 }
 
 }  // namespace

@@ -77,7 +77,7 @@ target_link_libraries(lockstep_cli PRIVATE
   lockstep_cli_parts lockstep::graph lockstep::rl lockstep::train
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 lockstep_warnings(lockstep_cli)
-lockstep_compile_quickly(lockstep_cli)
+lockstep_compile_quickly(lockstep_cli -O1)  # its time goes into the libraries
 if(TARGET plugins)
   add_dependencies(lockstep_cli plugins)
 endif()

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <filesystem>
 
 namespace lockstep::cli {
@@ -59,18 +58,6 @@ void append_text_cell(std::string& text, std::string_view cell) {
 }
 
 }  // namespace
-
-encoding encoding_of(std::string_view text) {
-  encoding found = encoding::ascii;
-  int owed = 0;
-  for (const char c : text) {
-    const int ones = std::countl_one(static_cast<unsigned char>(c));
-    if ((ones == 1) != (owed > 0) || ones > 4) return encoding::other;
-    if (ones > 0) found = encoding::utf8;
-    owed = ones > 1 ? ones - 1 : owed - ones;
-  }
-  return owed == 0 ? found : encoding::other;
-}
 
 // Without the mark, Excel reads UTF-8 as the system's own encoding. With it, the reverse.
 std::string_view mark_for(encoding names) { return names == encoding::utf8 ? "\xef\xbb\xbf" : ""; }

@@ -5,7 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "text/encoding.hpp"
+
 namespace lockstep::cli {
+
+using support::encoding;
+using support::encoding_of;
 
 enum class table_style : std::uint8_t {
   tsv,  ///< For programs: no header, and names byte for byte.
@@ -14,12 +19,6 @@ enum class table_style : std::uint8_t {
 
 /// CSV for a name that ends in .csv.
 table_style style_for(const std::string& file);
-
-/// Each is a weaker claim than the one before, so the greatest holds for several texts.
-enum class encoding : std::uint8_t { ascii, utf8, other };
-
-/// By the shape of its sequences, which text in an 8-bit encoding soon breaks.
-encoding encoding_of(std::string_view text);
 
 /// What a CSV file of such names starts with: a byte-order mark, or nothing.
 std::string_view mark_for(encoding names);

@@ -26,9 +26,6 @@ struct sparse_pairs;
 template <detail::real Real>
 class sparse_vector {
  public:
-  /// What one pair takes, in memory and in a reduction.
-  static constexpr std::size_t pair_bytes = sizeof(detail::sparse_entry<Real>);
-
   /// All zeros. Throws `error` if `size` was negative.
   explicit sparse_vector(std::size_t size);
 
@@ -56,6 +53,9 @@ class sparse_vector {
 
   std::size_t size() const noexcept { return size_; }
   bool is_dense() const noexcept { return !dense_.empty(); }
+
+  /// What one pair takes, in memory and in a reduction. It is more above a size of 2^32.
+  std::size_t pair_bytes() const noexcept { return sizeof(Real) + (is_wide() ? 8 : 4); }
 
   /// A binary search unless it is dense. Throws `error` if the index is not below `size()`.
   Real operator[](std::size_t index) const;

@@ -12,7 +12,7 @@ add_dependencies(test_cli_real_data lockstep_cli)
 
 add_executable(tuning_witness tuning_witness.cpp)
 target_link_libraries(tuning_witness PRIVATE lockstep::lockstep)
-target_compile_options(tuning_witness PRIVATE -O1)
+target_compile_options(tuning_witness PRIVATE -O0)
 lockstep_warnings(tuning_witness)
 lockstep_test(probe SOURCES probe_sampling_test.cpp probe_test.cpp tuning_test.cpp
               LIBRARIES lockstep_cli_parts nlohmann_json::nlohmann_json

@@ -12,7 +12,7 @@ foreach(target mock_host mock_plugin plain_library)
 endforeach()
 set_target_properties(mock_host plain_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 set_target_properties(mock_plugin PROPERTIES PREFIX "" OUTPUT_NAME lockstep-mock)
-target_compile_options(mock_plugin PRIVATE -O1)
+target_compile_options(mock_plugin PRIVATE -O0)
 lockstep_warnings(mock_plugin)
 
 lockstep_test(devices

@@ -6,7 +6,7 @@ target_sources(lockstep_fuzz_targets PRIVATE checkpoint_target.cpp policy_target
 target_link_libraries(lockstep_fuzz_targets PRIVATE lockstep::rl lockstep_internals)
 target_sources(lockstep_fuzz_targets PRIVATE train_targets.cpp)
 target_link_libraries(lockstep_fuzz_targets PRIVATE lockstep::train)
-lockstep_compile_quickly(lockstep_fuzz_targets -O1)
+target_compile_options(lockstep_fuzz_targets PRIVATE -O0)
 lockstep_warnings(lockstep_fuzz_targets)
 
 target_sources(lockstep_fuzz_targets PRIVATE tuning_target.cpp)

@@ -84,7 +84,7 @@ void run_leg(const relay& whole, const leg& part, process_group* processes) {
         if (part.victim == process) raise(SIGKILL);
         if (!part.victim) guard.request_stop();
       }
-      if (!state.checkpoint()) return;
+      if (!state.cut()) return;
     }
     expect_same(word, serial[self.id()], "a rank's state after recovery");
   });

@@ -73,7 +73,8 @@ bool supervise(const supervision& terms, const std::function<void()>& subject) {
     disturb(roll, child, rivals);
     std::this_thread::sleep_for(tick);
     const auto before = std::exchange(last, std::chrono::steady_clock::now());
-    const auto awake = last - before < longest_tick ? last - before : tick;
+    const std::chrono::duration<double> slept = last - before;
+    const std::chrono::duration<double> awake = slept < longest_tick ? slept : tick;
     elapsed += awake;
     idle = board().has_progressed.exchange(false) ? idle.zero() : idle + awake;
     if (elapsed >= terms.length) board().is_time_up = true;

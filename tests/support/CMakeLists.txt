@@ -22,7 +22,7 @@ target_precompile_headers(lockstep_test_headers PRIVATE
   <catch2/$<IF:$<VERSION_LESS:${Catch2_VERSION},3>,catch,catch_test_macros>.hpp$<ANGLE-R>)
 find_package(Threads REQUIRED)
 target_link_libraries(lockstep_test_headers PRIVATE Catch2::Catch2 Threads::Threads)
-lockstep_compile_quickly(lockstep_test_headers -O1)
+target_compile_options(lockstep_test_headers PRIVATE -O0)
 lockstep_warnings(lockstep_test_headers)
 # Clang's file names the folder that it was made in, so no cache may hand it to another.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -95,7 +95,7 @@ TEST_CASE("shards train as one would, with uneven and empty ones in the last bat
 
 TEST_CASE("each compression learns, sends less, and gives the same bits on any workers") {
   const auto [method, most_bytes] = GENERATE(table<std::string, double>(
-      {{"none", 1}, {"bf16", 0.5}, {"fp8", 0.3}, {"mxfp4", 0.145}, {"topk:0.05", 0.21}}));
+      {{"none", 1}, {"bf16", 0.5}, {"fp8", 0.3}, {"mxfp4", 0.145}, {"topk:0.05", 0.105}}));
   CAPTURE(method);
   const train::dataset data = blobs(210);
   const fit_options options{.epochs = 5,

@@ -50,7 +50,7 @@ class sparse_exchange final : public exchange {
     return {&owned_, 1};
   }
 
-  std::uint64_t bytes_sent() const override { return sent_ * sparse_vector<float>::pair_bytes; }
+  std::uint64_t bytes_sent() const override { return sent_ * sum_.pair_bytes(); }
 
  private:
   /// The indexes of exactly the largest values, ascending. A tie goes to the earlier.

@@ -7,7 +7,7 @@ add_library(lockstep_train_readers OBJECT
   sheet.cpp
   table.cpp
   table_layout.cpp)
-target_link_libraries(lockstep_train_readers PRIVATE lockstep::input nlohmann_json::nlohmann_json)
+target_link_libraries(lockstep_train_readers PRIVATE lockstep::input)
 lockstep_warnings(lockstep_train_readers)
 lockstep_compile_quickly(lockstep_train_readers)
 # The files are small and have the same headers, so they compile much sooner together.

@@ -5,7 +5,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include <nlohmann/json.hpp>
+#include <lockstep/learn/detail/safetensors.hpp>
 
 #include "answers.hpp"
 #include "arrays.hpp"
@@ -126,11 +126,11 @@ void doubt_classes(const request& asked, std::span<const dataset> parts, const p
 
 /// Found now, rather than when the trained model cannot be saved.
 void check_names_fit(const dataset& data, const path& file) {
-  using nlohmann::json;
   constexpr std::size_t most_bytes = std::size_t{960} << 10;
-  const json names =
-      json::array({json(data.feature_names), json(data.classes), json(data.answer_names)});
-  if (json(names.dump()).dump().size() <= most_bytes) return;
+  const auto size_of = [](const auto& names) {
+    return learn::detail::size_in_header(learn::detail::as_metadata(names));
+  };
+  if (size_of(data.feature_names) + size_of(data.classes) + size_of(data.answer_names) <= most_bytes) return;
   throw load_error(located({0,
                             "the names of its columns and classes pass the limit of 960 KiB; "
                             "shorten them"},

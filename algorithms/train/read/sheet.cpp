@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 #include "answers.hpp"
 #include "input/memory.hpp"
 #include "input/text/words.hpp"
 #include "os/limits.hpp"
+#include "text/encoding.hpp"
 
 namespace lockstep::train::readers {
 
@@ -51,15 +50,7 @@ std::string cell_place(std::size_t row, const std::string& column) {
 }
 
 std::string as_utf8(std::string_view text) {
-  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
-  if (std::ranges::all_of(text, is_ascii)) return std::string(text);
-  using nlohmann::json;
-  const auto dumped = [&](json::error_handler_t how) {
-    return json(text).dump(-1, ' ', false, how);
-  };
-  if (dumped(json::error_handler_t::replace) == dumped(json::error_handler_t::ignore)) {
-    return std::string(text);
-  }
+  if (support::encoding_of(text) != support::encoding::other) return std::string(text);
   std::string wide;
   for (const char c : text) append_utf8(wide, static_cast<unsigned char>(c));
   return wide;

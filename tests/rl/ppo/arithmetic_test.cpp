@@ -134,7 +134,7 @@ TEST_CASE("a truncation bootstraps from the true last observation, and a termina
                    .rollout = 4,
                    .hidden = {},
                    .gamma = 0.5,
-                   .lambda = 0.5,
+                   .gae_lambda = 0.5,
                    .normalise_rewards = false});
   run.model.parameters[run.model.critic_part.start()] = 1;
   const auto& result = run.collect();

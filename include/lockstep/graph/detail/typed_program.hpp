@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <lockstep/detail/wait.hpp>
+#include <lockstep/cache_line.hpp>
 #include <lockstep/graph/detail/program_body.hpp>
 #include <lockstep/graph/detail/program_inbox.hpp>
 #include <lockstep/graph/vertex_context.hpp>

@@ -15,6 +15,7 @@ class digest {
     add_bytes(std::as_bytes(std::span(array)));
   }
 
+  std::uint64_t value() const noexcept { return value_; }
   std::string hexadecimal() const;
 
  private:

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,13 @@ concept tensor_element =
 
 /// The last index varies fastest. A scalar's is empty.
 using tensor_shape = std::vector<std::size_t>;
+
+/// Metadata holds only strings, so a list of names is stored as the text of a JSON array.
+std::string as_metadata(const std::vector<std::string>& names);
+std::optional<std::vector<std::string>> names_of(const std::string& metadata);
+
+/// The bytes of a header that a string of metadata takes.
+std::size_t size_in_header(const std::string& metadata);
 
 class safetensors_writer {
  public:
