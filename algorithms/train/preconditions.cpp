@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-
 #include <lockstep/error.hpp>
 #include <lockstep/learn/detail/digest.hpp>
 #include <lockstep/learn/detail/network_metadata.hpp>

@@ -72,9 +72,9 @@ HWY_INLINE std::size_t join_twins(pair_vector& pairs) {
       add_values(pairs.values, hn::IfThenElseZero(has_twin, pick_lanes(pairs.values, next)));
   std::array<std::uint8_t, 8> twins{};
   hn::StoreMaskBits(words, has_twin, twins.data());
-  const word_vector kept =
-      hn::PromoteTo(words, hn::LoadU(hn::Rebind<std::uint8_t, decltype(words)>(),
-                                     lanes_outside[2U * twins[0]].data()));
+  const word_vector kept = hn::PromoteTo(
+      words,
+      hn::LoadU(hn::Rebind<std::uint8_t, decltype(words)>(), lanes_outside[2U * twins[0]].data()));
   pairs = {pick_lanes(pairs.indexes, kept), pick_lanes(sums, kept)};
   return pair_lanes - hn::CountTrue(words, has_twin);
 }

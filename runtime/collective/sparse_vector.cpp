@@ -38,9 +38,11 @@ void sort_pairs(detail::sparse_pairs<Real> pairs, std::size_t size) {
     Real value;
   };
   std::vector<entry> entries(pairs.size);
-  for (const std::size_t at : range(0, pairs.size)) entries[at] = {pairs.index(at), pairs.values[at]};
+  for (const std::size_t at : range(0, pairs.size))
+    entries[at] = {pairs.index(at), pairs.values[at]};
   radix_sort(entries, size);
-  for (const std::size_t at : range(0, pairs.size)) pairs.set(at, entries[at].index, entries[at].value);
+  for (const std::size_t at : range(0, pairs.size))
+    pairs.set(at, entries[at].index, entries[at].value);
 }
 
 // These two count rather than stop at the first, so that their loops are vectorised.

@@ -27,8 +27,8 @@ bool spin(function_ref<bool()> ready) {
     return false;
   }
   const support::thresholds& limits = support::tuned();
-  if (spin_for(ready, limits.spin) ||
-      (support::abstains_from_yielding() && spin_for(ready, limits.yield / yields_per_extra_spin))) {
+  if (spin_for(ready, limits.spin) || (support::abstains_from_yielding() &&
+                                       spin_for(ready, limits.yield / yields_per_extra_spin))) {
     self.failed_spins = 0;
     return true;
   }

@@ -25,9 +25,16 @@ def joined() -> str:
         includes += INCLUDE.findall(program.text)
         # Only the real `main` may leave out its return.
         body = INCLUDE.sub("", program.text).replace("int main()", "void main()")
-        bodies.append(f'namespace {program.name} {{\n#line {program.line} "{program.page}"\n{body}}}')
+        bodies.append(
+            f'namespace {program.name} {{\n#line {program.line} "{program.page}"\n{body}}}'
+        )
         calls.append(f'  if (name == "{program.name}") {program.name}::main();')
-    main = ["int main(int, char** argv) {", "  const std::string_view name = argv[1];", *calls, "}\n"]
+    main = [
+        "int main(int, char** argv) {",
+        "  const std::string_view name = argv[1];",
+        *calls,
+        "}\n",
+    ]
     return "\n".join(includes + bodies + main)
 
 

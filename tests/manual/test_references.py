@@ -3,10 +3,10 @@
 import os
 import re
 import runpy
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from command import flags, helps
 from pages import DOCS, FENCED, PAGES, README, ROOT, read
 
 PRODUCT = ("include", "runtime", "support", "algorithms", "plugins", "apps")
@@ -27,21 +27,6 @@ def anchors(page: Path) -> set[str]:
     """As GitHub makes them of the headings."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def helps(*words: str) -> Iterator[tuple[str, str]]:
-    """The name and the help of each subcommand that has no others below it."""
-    text = subprocess.check_output([os.environ["LOCKSTEP_COMMAND"], *words, "--help"], text=True)
-    listed = re.search(r"^subcommands:\n(.*?)\n\n", text, re.MULTILINE | re.DOTALL | re.IGNORECASE)
-    if not listed:
-        yield " ".join(words), text
-        return
-    for word in re.findall(r"^  (\w+)", listed[1], re.MULTILINE):
-        yield from helps(*words, word)
-
-
-def flags(text: str) -> set[str]:
-    return set(re.findall(r"--[a-z][a-z-]*", text))
 
 
 def test_every_link_leads_to_a_file_and_a_heading() -> None:
@@ -71,7 +56,7 @@ def test_every_flag_is_in_the_command_reference_or_on_the_page_that_it_gives() -
         for name in re.findall(r"`([a-z ]+)[^`]*`", row.split("|")[1]):
             described[name.strip()] = flags("".join(map(prose, pages)))
 
-    offered = dict(helps())
+    offered = dict(helps(os.environ["LOCKSTEP_COMMAND"]))
     assert "graph pagerank" in offered
     assert [name for name in offered if name not in described] == []
     missing = [(name, flag) for name in offered for flag in flags(offered[name]) - described[name]]

@@ -2,3 +2,10 @@ add_test(NAME package
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 set_tests_properties(package PROPERTIES TIMEOUT 900 COST 100
   ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+
+find_program(LOCKSTEP_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(PROJECT_IS_TOP_LEVEL AND TARGET lockstep_cli AND LOCKSTEP_DPKG_SHLIBDEPS)
+  add_test(NAME archives COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/archives.sh ${PROJECT_BINARY_DIR}
+                                 ${PROJECT_VERSION})
+  set_tests_properties(archives PROPERTIES TIMEOUT 300)
+endif()

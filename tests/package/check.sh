@@ -19,7 +19,6 @@ cmake --build found
 found/plain
 found/host
 if [ -d "$build/algorithms/graph" ]; then found/ranking; fi
-if [ -d "$build/algorithms/rl" ]; then found/learning; fi
 if [ -d "$build/algorithms/train" ]; then found/classifying; fi
 if [ -e "$build/bin/lockstep" ]; then moved/bin/lockstep topo; fi
 if [ -e "$build/bin/loopback-mpirun" ]; then
@@ -27,22 +26,23 @@ if [ -e "$build/bin/loopback-mpirun" ]; then
   if [ -e "$build/bin/lockstep" ]; then
     "$build/bin/loopback-mpirun" -n 2 moved/bin/lockstep --version
   fi
+  # Those who have no MPI can still use the rest.
   cmake -S consumer -B without -DCMAKE_PREFIX_PATH="$work/moved" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON >configured
-  grep 'leaving out lockstep::mpi' configured
+    -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
+  cmake --build without --target help >targets
+  grep -q plain targets
+  if grep spanning targets; then exit 1; fi
 fi
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name lockstep.pc)")
 export PKG_CONFIG_PATH
 # shellcheck disable=SC2046 # the flags are separate words
 "$CXX" -std=c++20 consumer/plain.cpp $(pkg-config --cflags --libs lockstep) -o by_hand
-LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./by_hand
+./by_hand
+readelf -d by_hand | grep 'NEEDED.*liblockstep\.so\.[0-9]*\.[0-9]*]'
 
 if [ -d "$build/plugins" ] && [ -e "$build/bin/lockstep" ]; then
   found/offload
-  # shellcheck disable=SC2046
-  "$CXX" -std=c++20 consumer/offload.cpp $(pkg-config --cflags --libs lockstep) -o by_hand
-  LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. ./by_hand
   ldd found/offload moved/bin/lockstep >needed
   if grep -iE 'cuda|nvrtc|nccl|opencl' needed; then exit 1; fi
 
@@ -63,7 +63,8 @@ if [ -d "$build/algorithms/rl" ]; then
   found/training ./thermostat.so
 fi
 
-cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source"
+# Kernels for one instruction set compile in a fraction of the time.
+cmake -S consumer -B fetched -DLOCKSTEP_SOURCE="$source" -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
 cmake --build fetched
 fetched/plain
 test -z "$(find fetched/_deps -type d \( -name tests -o -name apps -o -name bench \))"

@@ -130,7 +130,9 @@ void check_names_fit(const dataset& data, const path& file) {
   const auto size_of = [](const auto& names) {
     return learn::detail::size_in_header(learn::detail::as_metadata(names));
   };
-  if (size_of(data.feature_names) + size_of(data.classes) + size_of(data.answer_names) <= most_bytes) return;
+  if (size_of(data.feature_names) + size_of(data.classes) + size_of(data.answer_names) <=
+      most_bytes)
+    return;
   throw load_error(located({0,
                             "the names of its columns and classes pass the limit of 960 KiB; "
                             "shorten them"},

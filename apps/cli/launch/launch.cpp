@@ -45,9 +45,9 @@ auto load_bridge() {
       (std::filesystem::read_symlink("/proc/self/exe").parent_path() / LOCKSTEP_MPI_MODULE)
           .lexically_normal();
   if (!std::filesystem::exists(file)) {
-    refuse_launch(fmt::format(
-        "{} is missing; install lockstep-mpi, or build Lockstep where MPI is installed",
-        file.string()));
+    refuse_launch(
+        fmt::format("{} is missing; install lockstep-mpi, or build Lockstep where MPI is installed",
+                    file.string()));
   }
   // Global, because MPI's own plug-ins may look for its symbols there.
   void* const module = dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL);
