@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include <lockstep/layout.hpp>
@@ -15,9 +14,8 @@ struct barrier_options {
 
   stall_options stall = {};
 
-  /// Called every few milliseconds by each participant that has gone to sleep in a wait, as to look
-  /// for Ctrl-C. If it throws, the barrier breaks and the exception comes out of that wait.
-  std::function<void()> while_waiting = {};
+  /// For each participant that waits. If it throws, the barrier breaks.
+  wait_callback while_waiting = {};
 };
 
 }  // namespace lockstep

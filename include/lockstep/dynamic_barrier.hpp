@@ -29,7 +29,7 @@ enum class late_policy : std::uint8_t { keep, evict };
 
 struct dynamic_options {
   /// A phase closes once this many have arrived. Zero for no such rule.
-  std::size_t quorum = 0;
+  std::size_t quorum_count = 0;
   /// The same as a share of the phase's members, from 0 to 1, rounded up. With both, both must
   /// hold.
   double quorum_share = 0;
@@ -45,9 +45,9 @@ struct dynamic_options {
   std::optional<lockstep::layout> layout = std::nullopt;
   stall_options stall = {};
 
-  /// Called every few milliseconds by each member or observer that has gone to sleep in a wait. If
-  /// it throws, the exception comes out of that wait, which has changed nothing.
-  std::function<void()> while_waiting = {};
+  /// For each member or observer that waits. If it throws, only that wait ends: an arrival stands,
+  /// and `wait` may be repeated.
+  wait_callback while_waiting = {};
 };
 
 enum class closed_by : std::uint8_t { everyone, quorum, deadline };

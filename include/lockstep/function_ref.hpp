@@ -9,8 +9,8 @@ namespace lockstep {
 template <class Signature>
 class function_ref;
 
-/// A reference to a callable object, for a parameter that is called before its function returns. It
-/// is like C++26's `std::function_ref`, and never allocates. The object must outlive it, so a
+/// A reference to a function or a callable object, for a parameter that is not kept after the call.
+/// It is like C++26's `std::function_ref`, and never allocates. The object must outlive it, so a
 /// variable of this type must not be made from a temporary lambda.
 template <class Result, class... Args>
 class function_ref<Result(Args...)> {
@@ -22,9 +22,9 @@ class function_ref<Result(Args...)> {
     requires(!std::is_same_v<std::remove_cvref_t<F>, function_ref> &&
              std::is_invocable_r_v<Result, F&, Args...>)
   function_ref(F&& callable) noexcept  // NOLINT(bugprone-forwarding-reference-overload)
-      : object_(const_cast<void*>(static_cast<const void*>(std::addressof(callable)))),
+      : object_(const_cast<void*>(reinterpret_cast<const void*>(std::addressof(callable)))),
         call_([](void* object, Args... args) {
-          auto& target = *static_cast<std::remove_reference_t<F>*>(object);
+          auto& target = *reinterpret_cast<std::remove_reference_t<F>*>(object);
           return static_cast<Result>(target(std::forward<Args>(args)...));
         }) {}
 

@@ -28,10 +28,9 @@ struct process_group_options {
 
   stall_options stall = {};
 
-  /// Called every few milliseconds, with how long it has lasted, on a thread that waits to join or
-  /// in one of the group's own calls. If it throws, the group fails and the exception comes out of
-  /// that call.
-  std::function<void(std::chrono::duration<double>)> while_waiting = {};
+  /// For a thread that waits to join, or in one of the group's own calls. If it throws, the group
+  /// fails.
+  wait_callback while_waiting = {};
 };
 
 /// This process's place among several: on one machine through shared memory, or on many through

@@ -17,6 +17,10 @@ struct stall {
   std::vector<std::size_t> missing;
 };
 
+/// Called every few milliseconds on a thread that sleeps in a wait, with how long that has lasted,
+/// as to look for Ctrl-C. An exception from it comes out of the wait.
+using wait_callback = std::function<void(std::chrono::duration<double> waited)>;
+
 struct stall_options {
   /// How long a wait may last before it is reported; zero for never. Unset, it is the number of
   /// seconds in the environment variable LOCKSTEP_STALL_TIMEOUT, or else a minute.

@@ -42,7 +42,7 @@ struct barrier_core::incident {
 
   design kind;
   stall_reporter stalls;
-  std::function<void()> while_waiting;
+  wait_callback while_waiting;
   tracing::source traced;
 
   // Held from before the broken bit is set until the fields below say why.
@@ -94,9 +94,8 @@ void barrier_core::close(const gate::arrival& mine) {
 }
 
 void barrier_core::sleep(phase awaited, function_ref<bool()> has_moved, deadline until) {
-  const auto sleep_until = [&](deadline end) {
-    return sleep_calling(incident_->while_waiting, asleep_, has_moved, end);
-  };
+  const light_sleeper sleeper(incident_->while_waiting);
+  const auto sleep_until = [&](deadline end) { return sleeper.sleep(asleep_, has_moved, end); };
   try {
     const deadline stall_due = incident_->stalls.due();
     if (stall_due < until && !sleep_until(stall_due)) report_stall(awaited);

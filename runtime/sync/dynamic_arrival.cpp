@@ -249,12 +249,12 @@ bool dynamic_core::wait_longer(std::uint64_t phase, deadline until) {
   if (!has_time) {
     offer_turn();
   } else if (!linger_and_learn(has_moved)) {
+    const light_sleeper sleeper(while_waiting_);
     // An observer may wait through many phases, and only one that stands still is a stall.
     for (bool is_over = false; !is_over;) {
       const std::uint64_t watched = this->phase();
       const deadline stall_due = stalls_.due();
-      is_over = sleep_calling(while_waiting_, asleep_, has_moved, std::min(stall_due, until)) ||
-                until <= stall_due;
+      is_over = sleeper.sleep(asleep_, has_moved, std::min(stall_due, until)) || until <= stall_due;
       if (!is_over && this->phase() == watched) report_stall();
     }
   }

@@ -157,7 +157,7 @@ class dynamic_core {
   std::optional<double> quota_;
   std::optional<layout> layout_;
   stall_reporter stalls_;
-  std::function<void()> while_waiting_;
+  wait_callback while_waiting_;
   std::uint32_t gate_inputs_ = 0;         // what an unchanged, held phase starts by owing
   std::atomic<std::uint32_t> slack_ = 0;  // how many the quorum can do without
   std::atomic<crowding> crowd_ = crowding::none;

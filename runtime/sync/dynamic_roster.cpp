@@ -30,7 +30,7 @@ std::optional<double> program_quota() {
 }  // namespace
 
 dynamic_core::dynamic_core(const dynamic_options& options, completion on_completion)
-    : quorum_(options.quorum),
+    : quorum_(options.quorum_count),
       quorum_share_(options.quorum_share),
       time_limit_(options.deadline),
       waits_for_everyone_(!has_quorum_rule() && !time_limit_),
@@ -43,7 +43,7 @@ dynamic_core::dynamic_core(const dynamic_options& options, completion on_complet
       while_waiting_(options.while_waiting),
       gate_(options.first_phase) {
   if (std::isnan(quorum_share_) || quorum_share_ < 0 || quorum_share_ > 1) {
-    throw error("a quorum_share must be from 0 to 1; give a number of members as `quorum`");
+    throw error("a quorum_share must be from 0 to 1; give a number of members as `quorum_count`");
   }
   if (time_limit_ && !(time_limit_->count() >= 0)) {
     throw error("a phase's deadline must be zero or more; leave it unset for none");

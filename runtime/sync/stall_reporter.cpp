@@ -49,13 +49,12 @@ void stall_reporter::report(stall found) const noexcept {
   }
 }
 
-bool sleep_calling(const std::function<void()>& while_waiting, sleepers& asleep,
-                   function_ref<bool()> ready, deadline until) {
-  if (!while_waiting) return asleep.sleep(ready, until);
+bool light_sleeper::sleep(sleepers& asleep, function_ref<bool()> ready, deadline until) const {
+  if (!while_waiting_) return asleep.sleep(ready, until);
   while (true) {
     const deadline next_call = std::min(until, clock::now() + while_waiting_interval);
     if (asleep.sleep(ready, next_call)) return true;
-    while_waiting();
+    while_waiting_(clock::now() - start_);
     if (next_call == until) return ready();
   }
 }

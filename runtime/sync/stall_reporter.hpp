@@ -35,10 +35,19 @@ class stall_reporter {
 /// Between two calls of a user's `while_waiting`: often enough for Ctrl-C to feel immediate.
 inline constexpr std::chrono::milliseconds while_waiting_interval{10};
 
-/// As `asleep.sleep`, but it calls `while_waiting`, if there is one, each time that it wakes in
-/// vain.
-bool sleep_calling(const std::function<void()>& while_waiting, sleepers& asleep,
-                   function_ref<bool()> ready, deadline until);
+/// The sleeps of one wait, which a user's `while_waiting` breaks up if there is one.
+class light_sleeper {
+ public:
+  explicit light_sleeper(const wait_callback& while_waiting) noexcept
+      : while_waiting_(while_waiting), start_(while_waiting ? clock::now() : never) {}
+
+  /// As `asleep.sleep`.
+  bool sleep(sleepers& asleep, function_ref<bool()> ready, deadline until) const;
+
+ private:
+  const wait_callback& while_waiting_;
+  deadline start_;
+};
 
 /// Lists ascending indexes for a message: "rank 3", or "ranks 0-4, 7, 9", cut short if long.
 std::string name_indexes(std::string_view noun, std::span<const std::size_t> indexes);

@@ -27,7 +27,7 @@ class vigil : public lookout {
 
  private:
   stall_reporter reporter_;
-  std::function<void(std::chrono::duration<double>)> while_waiting_;
+  wait_callback while_waiting_;
   std::chrono::nanoseconds last_look_{};
   std::chrono::nanoseconds last_call_{};
 };

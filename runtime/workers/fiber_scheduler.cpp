@@ -91,6 +91,8 @@ bool fiber_scheduler::suspend(function_ref<bool()> ready, sleepers& asleep, dead
     if (until != never && clock::now() >= until) return false;
     waiting_.push_back({current_, ready, &asleep, until, is_interruptible});
     block();
+    // Waking in vain is not progress, or a wait that looks up now and then would hide a stall.
+    if (until != never && !ready()) ++activity_.naps;
   }
   return true;
 }

@@ -53,6 +53,7 @@ lockstep_warnings(faulty_environment)
 target_sources(test_cli PRIVATE checkpoint_test.cpp rl_test.cpp)
 target_compile_definitions(test_cli PRIVATE
   LOCKSTEP_FAULTY_ENVIRONMENT="$<TARGET_FILE:faulty_environment>"
+  LOCKSTEP_STORED_CHECKPOINTS="${CMAKE_CURRENT_SOURCE_DIR}/stored/checkpoints1"
   LOCKSTEP_STORED_RUN="${CMAKE_CURRENT_SOURCE_DIR}/version1")
 add_dependencies(test_cli faulty_environment)
 

@@ -1,5 +1,7 @@
 #include <string>
 
+#include <nlohmann/json.hpp>
+
 #include "shell.hpp"
 #include "support/catch.hpp"
 
@@ -56,6 +58,33 @@ TEST_CASE("a signal writes a checkpoint, which belongs to that build of the envi
   sh.run(train + "--out whole");
   CHECK(timeless(sh, "resumed") == timeless(sh, "whole"));
   CHECK_THAT(sh.run("echo >>env.so; " + resuming).err, says("the environment's file is"));
+}
+
+TEST_CASE("each subcommand resumes from its checkpoint of version 1") {
+  const std::string fit = "train signs.csv --label sign --hidden 2 ";
+  const auto [folder, command, figure] = GENERATE_COPY(table<std::string, std::string, std::string>(
+      {{"pagerank", "graph pagerank edges.txt --iterations 5", "/top/0/value"},
+       {"cdlp", "graph cdlp edges.txt --iterations 3", "/top/0/value"},
+       {"louvain", "graph louvain edges.txt", "/modularity"},
+       {"leiden", "graph leiden edges.txt", "/modularity"},
+       {"fit", fit + "--epochs 3 --batch 8 --shards 2 --compress bf16", "/losses/2"},
+       {"federated", fit + "--federated 2 --rounds 4 --sample 1", "/test_loss"},
+       {"rl",
+        "rl train CartPole-v1 --agents 2 --envs 1 --rollout 4 --epochs 1 --hidden 2 --steps 40",
+        "/eval_return"}}));
+  CAPTURE(folder);
+  const shell sh;
+  std::filesystem::copy(LOCKSTEP_STORED_CHECKPOINTS, sh.path(),
+                        std::filesystem::copy_options::recursive);
+  const auto resumed = sh.run("lockstep " + command + " --json --resume --checkpoint " + folder);
+  CHECK_THAT(resumed.err, says("resuming from"));
+  REQUIRE(resumed.status == 0);
+
+  // The file may be from another instruction set.
+  const nlohmann::json::json_pointer place(figure);
+  const auto afresh = nlohmann::json::parse(sh.run("lockstep " + command + " --json").out);
+  CHECK(nlohmann::json::parse(resumed.out).at(place).get<double>() ==
+        Approx(afresh.at(place).get<double>()).epsilon(1e-4));
 }
 
 TEST_CASE("the checkpoint flags are checked") {

@@ -59,7 +59,7 @@ TEST_CASE("rl train draws a curve, and saves a run that rl eval scores alike") {
         "agents.log\ncurve.svg\nmetrics.csv\npolicy.safetensors\nsettings.json\n");
   CHECK(nlohmann::json::parse(sh.read("new/d/settings.json"))["settings"] == trained["settings"]);
   CHECK(sh.run("cut -d, -f1,2,15- new/d/metrics.csv | sed -n '1p;$p' | cut -c-28")
-            .out.starts_with("update,env_steps,learning_ra\n20,640,"));
+            .out.starts_with("updates,env_steps,learning_r\n20,640,"));
 
   for (const std::string place : {"new/d", "new/d/policy.safetensors"}) {
     const auto scored = sh.report("eval " + place);

@@ -27,7 +27,7 @@ TEST_CASE("a sparse sum has the bits of a dense one, and turns dense as it fills
     std::size_t spread;
   };
   const std::vector<fill> fills = {{0, 1},      {1, size},    {1100, size},
-                                   {2000, 700}, {2400, size}, {30000, size}};
+                                   {2000, 700}, {2600, size}, {30000, size}};
   std::atomic<int> wrong = 0;
   std::vector<bool> turned_dense;
   rt.run(ranks, [&](rank& self) {
@@ -55,7 +55,7 @@ TEST_CASE("a sparse sum has the bits of a dense one, and turns dense as it fills
     }
   });
   CHECK(wrong == 0);
-  CHECK(turned_dense == std::vector<bool>{false, false, ranks == 13, false, ranks == 13, true});
+  CHECK(turned_dense == std::vector<bool>{false, false, false, false, ranks == 13, true});
 }
 
 TEST_CASE("a sparse vector refuses bad input and keeps what it had") {

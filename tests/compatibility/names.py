@@ -16,6 +16,9 @@ from command import flags, helps
 
 Offer = tuple[str, list[str]]
 
+# Objects of the other classes come only from the package's functions.
+CONSTRUCTED = ("lockstep.Barrier", "lockstep.DynamicBarrier", "lockstep.ProcessGroup")
+
 
 def parameters(function: object) -> list[str]:
     if not inspect.isfunction(function):
@@ -23,6 +26,7 @@ def parameters(function: object) -> list[str]:
     return [
         name if parameter.kind is parameter.KEYWORD_ONLY else f"{place}:{name}"
         for place, (name, parameter) in enumerate(inspect.signature(function).parameters.items())
+        if name not in ("self", "cls")
     ]
 
 
@@ -36,7 +40,7 @@ def offers_of(owner: str, thing: object) -> Iterator[Offer]:
             members |= dict.fromkeys(inspect.get_annotations(base)) | vars(base)
     public = sorted(name for name in members if not name.startswith("_"))
     yield owner, public
-    for name in ("__init__", *public):
+    for name in ["__init__", *public] if owner in CONSTRUCTED else public:
         member = members.get(name)
         yield f"{owner}.{name}", parameters(getattr(member, "__func__", member))
 
@@ -60,7 +64,9 @@ def main() -> None:
     lost = []
     for line in Path(sys.argv[2]).read_text("utf-8").splitlines():
         owner, _, listed = line.partition(": ")
-        lost += [f"{owner}: {name}" for name in listed.split() if name not in offered.get(owner, [])]
+        lost += [
+            f"{owner}: {name}" for name in listed.split() if name not in offered.get(owner, [])
+        ]
     if lost:
         sys.exit("no longer offered:\n" + "\n".join(lost))
 

@@ -29,9 +29,8 @@ if [ -e "$build/bin/loopback-mpirun" ]; then
   # Those who have no MPI can still use the rest.
   cmake -S consumer -B without -DCMAKE_PREFIX_PATH="$work/moved" \
     -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
-  cmake --build without --target help >targets
-  grep -q plain targets
-  if grep spanning targets; then exit 1; fi
+  test -d without/CMakeFiles/plain.dir
+  test ! -d without/CMakeFiles/spanning.dir
 fi
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name lockstep.pc)")

@@ -116,7 +116,7 @@ def test_members_leave_with_their_blocks_even_by_an_exception():
 @pytest.mark.parametrize(
     "rule, cause, status",
     [
-        ({"quorum": 1}, "quorum", "missed"),
+        ({"quorum_count": 1}, "quorum", "missed"),
         ({"quorum_share": 0.5, "late": "evict"}, "quorum", "evicted"),
         ({"deadline": 0.001}, "deadline", "missed"),
     ],

@@ -261,7 +261,7 @@ TEST_CASE("a deadline closes a phase although only fibers wait, and a task may n
 TEST_CASE("a member that never has to wait still learns that the run has failed") {
   const spawn_on where = GENERATE(spawn_on::fiber, spawn_on::thread);
   runtime rt({.workers = 1});
-  dynamic_barrier round({.quorum = GENERATE(0U, 1U)});
+  dynamic_barrier round({.quorum_count = GENERATE(0U, 1U)});
   std::string told;
   const auto for_ever = [&](auto& member) {
     told = message_of([&] {

@@ -258,6 +258,16 @@ TEST_CASE("a stuck rank is named to the stall handler") {
              says("rank 1 had not arrived; ranks 0, 2 called sync"));
 }
 
+TEST_CASE("a rank that wakes for while_waiting does not hide a stall") {
+  barrier<> never_met(2, {}, {.stall = {.timeout = 0s}, .while_waiting = [](auto) {}});
+  runtime rt({.workers = 2, .stall = {200ms, [&](const stall&) { never_met.abort("stalled"); }}});
+  const auto body = [&](rank& self) {
+    if (self.id() == 0) never_met.arrive_and_wait_for(30s);
+    self.sync();
+  };
+  CHECK_THROWS_WITH(rt.run(body), says("stalled"));
+}
+
 TEST_CASE("ranks that cannot run are refused") {
   runtime rt({.workers = 2});
   const auto nothing = [](rank&) {};

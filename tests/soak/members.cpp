@@ -66,7 +66,7 @@ double weight_of(std::string_view name) { return 1 + name.back() % 4; }
 dynamic_options any_rules(dice& roll, std::size_t members) {
   dynamic_options rules{.late = roll.among({late_policy::keep, late_policy::evict}),
                         .layout = any_layout(roll, members)};
-  if (roll.one_in(3)) rules.quorum = roll.from(1, members);
+  if (roll.one_in(3)) rules.quorum_count = roll.from(1, members);
   if (roll.one_in(3)) rules.quorum_share = 0.6;
   if (roll.one_in(3)) rules.deadline = std::chrono::microseconds(roll.size_up_to(1000));
   return rules;

@@ -152,7 +152,8 @@ TEST_CASE("misuse is named") {
 
 TEST_CASE("a sleeper calls while_waiting, whose exception breaks the barrier") {
   int calls = 0;
-  const auto give_up_at_third = [&] {
+  const auto give_up_at_third = [&](std::chrono::duration<double> waited) {
+    CHECK(waited >= (calls + 1) * 10ms);
     if (++calls == 3) throw std::domain_error("enough");
   };
   sense_barrier gate(2, nullptr, {.while_waiting = give_up_at_third});
@@ -160,7 +161,7 @@ TEST_CASE("a sleeper calls while_waiting, whose exception breaks the barrier") {
   CHECK(calls == 3);
   CHECK_THROWS_WITH(gate.arrive_and_wait(1), says("broke in phase 0") && says("enough"));
 
-  barrier<> patient(2, {}, {.while_waiting = [] {}});
+  barrier<> patient(2, {}, {.while_waiting = [](auto) {}});
   CHECK_THROWS_WITH(patient.arrive_and_wait_for(25ms), says("timed out"));
 }
 

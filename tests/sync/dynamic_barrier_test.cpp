@@ -87,7 +87,7 @@ TEST_CASE("a member outlives its barrier, and phases have 64 bits") {
 
 TEST_CASE("a quorum closes the phase, and a late arrival counts in none") {
   lines log;
-  dynamic_barrier round({.quorum = 2}, into(log));
+  dynamic_barrier round({.quorum_count = 2}, into(log));
   auto a = round.join("a");
   auto b = round.join("b");
   auto c = round.join("c");
@@ -238,7 +238,7 @@ TEST_CASE("a reduction gives the weighted mean of those who took part") {
   const auto mean_of = [](const auto& result) {
     return values(result.mean.begin(), result.mean.end());
   };
-  dynamic_reduction<double> round(2, {.quorum = 2});
+  dynamic_reduction<double> round(2, {.quorum_count = 2});
   auto a = round.join("a");
   auto b = round.join("b");
   auto late = round.join("late");
@@ -263,8 +263,8 @@ TEST_CASE("a reduction gives the weighted mean of those who took part") {
   CHECK_THROWS_WITH(dynamic_reduction<double>(SIZE_MAX), says("cannot be of -1 values"));
 }
 
-TEST_CASE("an exception from while_waiting ends one wait, and changes nothing") {
-  dynamic_barrier round({.while_waiting = [] { throw std::domain_error("enough"); }});
+TEST_CASE("an exception from while_waiting ends one wait, and the arrival stands") {
+  dynamic_barrier round({.while_waiting = [](auto) { throw std::domain_error("enough"); }});
   auto early = round.join("early");
   auto late = round.join("late");
   CHECK_THROWS_AS(early.arrive_and_wait(), std::domain_error);

@@ -155,9 +155,9 @@ void stress_every_policy(std::uint64_t phases_each) {
       {{}, 1},
       {{}, 3},
       {{.layout = far_apart}, 5},
-      {{.quorum = 3}, 1},
+      {{.quorum_count = 3}, 1},
       {{.quorum_share = 0.6}, 3},
-      {{.quorum = 2, .late = late_policy::evict}, 1},
+      {{.quorum_count = 2, .late = late_policy::evict}, 1},
       {{.deadline = 30us}, 1},
       {{.deadline = 30us, .layout = far_apart}, 4},
       {{.deadline = 30us, .late = late_policy::evict}, 4},
@@ -168,7 +168,7 @@ void stress_every_policy(std::uint64_t phases_each) {
     stress test(options, members_each, phases_each);
     test.run(seed);
     CHECK(test.total(&ledger::joins) > threads * members_each);
-    const bool can_cut = options.quorum > 0 || options.quorum_share > 0 || options.deadline;
+    const bool can_cut = options.quorum_count > 0 || options.quorum_share > 0 || options.deadline;
     if (!can_cut) CHECK(test.total(&ledger::missed) == 0);
   }
 }
@@ -237,7 +237,7 @@ TEST_CASE("nobody passes early while guests come and go at a barrier with no com
 
 TEST_CASE("the log of who took part replays to the same bits") {
   std::vector<decision> log;
-  dynamic_reduction live(size, {.quorum = 3, .deadline = 200us}, into(log));
+  dynamic_reduction live(size, {.quorum_count = 3, .deadline = 200us}, into(log));
   std::vector<dynamic_reduction<>::member> all;
   for (const char* name : {"a", "b", "c", "d", "e"}) all.push_back(live.join(name));
   std::vector<std::vector<std::pair<std::uint64_t, float>>> received(all.size());

@@ -37,8 +37,8 @@ class DynamicBarrier:
         with barrier.join("loader") as member:
             member.arrive_and_wait()
 
-    A phase closes once all its members have arrived; or `quorum` of them, and at least the share
-    `quorum_share`; or `deadline` seconds after the first. A member who is late stays, or with
+    A phase closes once all its members have arrived; or `quorum_count` of them, and at least the
+    share `quorum_share`; or `deadline` seconds after the first. A member who is late stays, or with
     `late="evict"` is dropped. `on_phase` is called as each phase closes, on the thread that closed
     it and before any is released. If it raises, the barrier breaks.
 
@@ -48,7 +48,7 @@ class DynamicBarrier:
     def __init__(
         self,
         *,
-        quorum: int = 0,
+        quorum_count: int = 0,
         quorum_share: float = 0.0,
         deadline: float | None = None,
         late: Literal["keep", "evict"] = "keep",
@@ -65,7 +65,7 @@ class DynamicBarrier:
                 barrier._on_phase(Phase(number, _CAUSES[cause], came, missed))
 
         self._native = _native.DynamicBarrier(
-            whole("quorum", quorum),
+            whole("quorum_count", quorum_count),
             quorum_share,
             deadline,
             late == "evict",

@@ -28,7 +28,7 @@ using seconds = std::chrono::duration<double>;
 
 /// A barrier's `while_waiting`. Cutting the wait itself into short ones would hide a stall from it.
 /// A broken barrier quotes the exception, so Python's own, with its traceback, travels inside.
-void look_for_signals() {
+void look_for_signals(seconds /*waited*/) {
   try {
     check_signals();
   } catch (const nb::python_error&) {
@@ -155,14 +155,14 @@ void bind_barriers(nb::module_& module) {
           "__init__",
           [](dynamic_barrier* self, std::size_t quorum, double share,
              std::optional<double> deadline, bool evicts, nb::object listener) {
-            dynamic_options options{.quorum = quorum,
+            dynamic_options options{.quorum_count = quorum,
                                     .quorum_share = share,
                                     .late = evicts ? late_policy::evict : late_policy::keep,
                                     .while_waiting = look_for_signals};
             if (deadline) options.deadline = seconds(*deadline);
             new (self) dynamic_barrier(options, completion_calling(std::move(listener)));
           },
-          "quorum"_a, "quorum_share"_a, "deadline"_a, "evicts"_a, "listener"_a.none())
+          "quorum_count"_a, "quorum_share"_a, "deadline"_a, "evicts"_a, "listener"_a.none())
       .def("join", [](dynamic_barrier& self,
                       std::string_view name) { return guarded_member(self.join(name)); })
       .def("phase", &dynamic_barrier::phase)

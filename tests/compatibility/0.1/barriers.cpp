@@ -11,11 +11,15 @@ namespace {
 using lockstep::broken_barrier;
 constexpr std::chrono::minutes ample(1);
 
+void ignore_waits(std::chrono::duration<double>) {}
+static_assert(std::is_convertible_v<decltype(&ignore_waits), lockstep::wait_callback>);
+
 void anonymous() {
   int phases = 0;
   lockstep::barrier gate(
       1, [&] { ++phases; },
-      lockstep::barrier_options{.layout = std::nullopt, .stall = {}, .while_waiting = [] {}});
+      lockstep::barrier_options{
+          .layout = std::nullopt, .stall = {}, .while_waiting = ignore_waits});
   gate.arrive_and_wait();
   gate.arrive_and_wait_for(ample);
   gate.wait(gate.arrive(1));
@@ -59,14 +63,14 @@ void indexed() {
 
 void dynamic() {
   using lockstep::attendance;
-  const lockstep::dynamic_options options{.quorum = 1,
+  const lockstep::dynamic_options options{.quorum_count = 1,
                                           .quorum_share = 0.5,
                                           .deadline = ample,
                                           .late = lockstep::late_policy::evict,
                                           .first_phase = 5,
                                           .layout = std::nullopt,
                                           .stall = {},
-                                          .while_waiting = [] {}};
+                                          .while_waiting = ignore_waits};
   const lockstep::dynamic_barrier::completion note = [](const lockstep::phase_summary& summary) {
     expect(summary.took_part[0] == "quick");
     expect(summary.phase > 5 || summary.missed[0] == "slow");

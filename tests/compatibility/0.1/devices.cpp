@@ -32,7 +32,8 @@ void describing(lockstep::runtime& rt, const device& host) {
   using verdict = lockstep::device_check::verdict;
   for (const lockstep::device_check& one : lockstep::check_device(host, host)) {
     expect(!one.name.empty() && one.outcome != verdict::failed);
-    expect(one.outcome == verdict::passed || (one.outcome == verdict::skipped && !one.reason.empty()));
+    expect(one.outcome == verdict::passed ||
+           (one.outcome == verdict::skipped && !one.reason.empty()));
   }
 }
 
@@ -46,12 +47,9 @@ void queueing(lockstep::runtime& rt, const device& host) {
   first.copy(pinned, ones);
   second.after(first);
   second.reduce({ones, ones}, sums, lockstep::sum);
-  const lockstep::device_matrix twos{
-      .items = sums, .rows = 2, .columns = 2, .stride = 2, .is_transposed = false};
-  second.multiply(twos, twos.transposed(), {ones, 2, 2});
-  second.copy(ones.slice(0, 1), pinned.slice(1, 1));
+  second.copy(sums.slice(0, 1), pinned.slice(1, 1));
   second.wait();
-  expect(*pinned.data() == 1 && pinned[1] == 8 && ones.where() == host && ones.size() == 4);
+  expect(*pinned.data() == 1 && pinned[1] == 2 && ones.where() == host && ones.size() == 4);
 
   std::array<float, 4> back{};
   lockstep::superstep step(rt);
@@ -69,17 +67,20 @@ void kernels(lockstep::runtime& rt, const device& where) {
   thrown_by<device_error>([&] { where.compile("not a program", ""); });
   thrown_by<device_error>([&] { where.load(std::as_bytes(std::span(source))); });
 
-  std::array value{1.F};
+  std::array value{3.F};
   const floats x(where, 1);
   lockstep::stream queue(where);
-  queue.copy(value, x);
+  const lockstep::device_matrix three{
+      .items = floats(where, 1), .rows = 1, .columns = 1, .stride = 1, .is_transposed = false};
+  queue.copy(value, three.items);
+  queue.multiply(three, three.transposed(), {x, 1, 1});
   queue.launch(add, lockstep::grid::covering(1, 1), x, 2.F);
   queue.wait();
   lockstep::superstep step(rt);
   const lockstep::grid one{.groups = {1, 1, 1}, .threads = {1, 1, 1}};
   step.copy("back", x, value).after(step.launch("add", add, one, x, 4.F));
   step.run();
-  expect(value[0] == 7);
+  expect(value[0] == 15);
 }
 
 void collecting(lockstep::rank& self) {

@@ -82,7 +82,8 @@ void looking(const csr_graph& g) {
   expect(g.name(0) == "a" && g.find("e") == 4U && !g.has_labels() && g.label(0).empty());
   const graph::adjacency& lists = g.out();
   const graph::arc_weights& of_arcs = lists.weights();
-  expect(lists.offsets()[1] == lists.arcs(0).stop() && lists.targets()[0] == lists.neighbours(0)[0]);
+  expect(lists.offsets()[1] == lists.arcs(0).stop() &&
+         lists.targets()[0] == lists.neighbours(0)[0]);
   const graph::arc_range arcs(lists, 0);
   const graph::weighted_arc last = arcs[arcs.size() - 1];
   expect(last.neighbour == 2 && last.weight == of_arcs[1]);
@@ -142,7 +143,8 @@ void traversing(graph::traversal& walk) {
 void vertex_programs(lockstep::runtime& rt, const csr_graph& g) {
   using counting = graph::vertex_program<int, int, lockstep::sum, int, lockstep::sum>;
   const auto count = [](counting::context& self) {
-    expect(self.out_arcs().size() == self.out_degree() && self.in_arcs().size() == self.in_degree());
+    expect(self.out_arcs().size() == self.out_degree() &&
+           self.in_arcs().size() == self.in_degree());
     expect(self.aggregated() == (self.superstep() == 0 ? 0 : 5));
     self.value() = self.received_or(0);
     self.send(self.id(), 1);
@@ -174,7 +176,7 @@ void use_graphs() {
   building(rt);
   looking(g);
   algorithms(rt, g);
-  graph::traverse(rt, g, [](graph::traversal& walk) { traversing(walk); });
+  graph::traverse(rt, g, traversing);
   vertex_programs(rt, g);
 }
 

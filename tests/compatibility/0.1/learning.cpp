@@ -95,7 +95,8 @@ void fitting(lockstep::runtime& rt, train::model& net, const train::dataset& dat
       .guard = nullptr,
       .across = nullptr,
       .on_progress = [](std::uint64_t step, std::uint64_t steps) { expect(step <= steps); },
-      .on_epoch = [](const train::epoch_report& one, const train::model&) { expect(one.epoch > 0); }};
+      .on_epoch = [](const train::epoch_report& one,
+                     const train::model&) { expect(one.epoch > 0); }};
   train::check(options);
   const train::fit_result end = train::fit(rt, net, data, options);
   expect(end.epochs[29].loss < end.epochs[0].loss && end.epochs[0].seconds >= 0);
@@ -116,7 +117,9 @@ void federating(lockstep::runtime& rt, train::model& net, const train::dataset& 
       .deadline = 1e9,
       .guard = nullptr,
       .across = nullptr,
-      .on_round = [](const train::round_report& one, const train::model&) { expect(one.round > 0); }};
+      .on_round = [](const train::round_report& one, const train::model&) {
+        expect(one.round > 0);
+      }};
   train::check(options);
   const auto last = train::federate(rt, net, train::split_among(2, data, 1, 1e6), options).at(1);
   expect(last.sampled <= train::max_clients && last.dropped + last.late == 0 && last.examples == 4);
@@ -164,7 +167,8 @@ void use_learning() {
   train::check(net);
   train::check_match(net, data);
   train::check_ensemble(members, {});
-  const train::predictions said = train::predict(rt, members, train::load_for(rt, net, "signs.csv"));
+  const train::predictions said =
+      train::predict(rt, members, train::load_for(rt, net, "signs.csv"));
   expect(said.values.size() == 4 * said.outputs && said.row(1)[1] > 0.5F && said.likeliest(0) == 0);
   const train::score marks = said.score.value_or(train::score{});
   expect(marks.accuracy == 1 && marks.loss < 0.5);

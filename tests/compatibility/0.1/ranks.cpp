@@ -86,8 +86,8 @@ void use_ranks() {
       .collectives = lockstep::collective_options{.algorithm = collective_algorithm::sliced,
                                                   .chunk_bytes = 4096,
                                                   .progress_worker = false},
-      .probe = lockstep::stall_probe{.progress = [] { return 0U; },
-                                     .explain = [](lockstep::stall&) {}},
+      .probe =
+          lockstep::stall_probe{.progress = [] { return 0U; }, .explain = [](lockstep::stall&) {}},
       .across = nullptr};
   const auto body = [](lockstep::rank& self) {
     lockstep::group two = self.split(static_cast<std::int64_t>(self.id() / 2));

@@ -60,7 +60,8 @@ void batches() {
   const std::unique_ptr<rl::environment_batch> batch = world.make(1, rl::environment::evaluator);
   batch->reset(1, state);
   batch->step(std::array{0.5F, 0.F}, state);
-  expect(state.rewards[0] == 0.5F && state.endings[0] != rl::ending::none && state.has_ended[0] != 0);
+  expect(state.rewards[0] == 0.5F && state.endings[0] != rl::ending::none &&
+         state.has_ended[0] != 0);
   expect(state.last_observations[0] == state.observations[0] && state.is_live[1] == 0);
   expect(state.allowed.empty());
 

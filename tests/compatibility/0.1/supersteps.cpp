@@ -28,15 +28,15 @@ void machines() {
   expect(apart.workers() < lockstep::layout::max_workers && apart.machine().cpus().size() == 8);
 
   const topology here = topology::this_machine();
-  const lockstep::runtime rt({.workers = 2,
-                              .placement = lockstep::placement::none,
-                              .topology = here,
-                              .cpus = {here.cpus()[0].id},
-                              .pin_caller = false,
-                              .stall = {.timeout = std::chrono::minutes(1),
-                                        .handler = [](const lockstep::stall& wait) {
-                                          expect(!wait.message.empty() || wait.missing.empty());
-                                        }}});
+  const lockstep::runtime rt(
+      {.workers = 2,
+       .placement = lockstep::placement::none,
+       .topology = here,
+       .cpus = {here.cpus()[0].id},
+       .pin_caller = false,
+       .stall = {.timeout = std::chrono::minutes(1), .handler = [](const lockstep::stall& wait) {
+                   expect(!wait.message.empty() || wait.missing.empty());
+                 }}});
   expect(rt.workers() == 2 && rt.layout().workers() == 2 && rt.unpinned_reason().has_value());
 }
 
