@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <numeric>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -47,6 +49,21 @@ std::span<Key> radix_sort(std::span<Key> keys, std::span<Key> spare, Number numb
   return keys;
 }
 
+/// Rounds of the odd-even transposition sort, which has no branches to mispredict. So many sort any
+/// run of as many keys that lies in its right place.
+template <std::integral Key>
+void transpose_neighbours(std::span<Key> keys, std::size_t rounds) {
+  for (std::size_t round = 0; round < rounds; ++round) {
+    for (std::size_t i = round % 2; i + 1 < keys.size(); i += 2) {
+      const Key left = keys[i];
+      const Key right = keys[i + 1];
+      const Key swap = (left ^ right) & (right < left ? ~Key{0} : Key{0});
+      keys[i] = left ^ swap;
+      keys[i + 1] = right ^ swap;
+    }
+  }
+}
+
 /// Sorts `keys` into the equally long `sorted`, if few share their bits from `shift` up, which are
 /// below `groups`. One pass by those bits then leaves little for an insertion sort.
 template <class Key, class Number = std::identity>
@@ -55,14 +72,20 @@ bool sort_small_groups(std::span<const Key> keys, std::span<Key> sorted, unsigne
   // With more, the insertions' mispredicted branches cost more than the radix sort's passes.
   constexpr std::size_t greatest_mean = 6;
   constexpr std::uint32_t greatest_size = 32;
+  constexpr std::uint32_t most_rounds = 6;  // more would serve only the few longer groups
   if (keys.size() > greatest_mean * groups || keys.size() < groups / 4) return false;
 
   std::vector<std::uint32_t> places(groups);
   for (const Key key : keys) ++places[number(key) >> shift];
-  if (std::ranges::max(places) > greatest_size) return false;
+  const std::uint32_t longest = std::ranges::max(places);
+  if (longest > greatest_size) return false;
   std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
   for (const Key key : keys) sorted[places[number(key) >> shift]++] = key;
 
+  if constexpr (std::is_integral_v<Key>) {
+    transpose_neighbours(sorted, std::min(longest, most_rounds));
+    if (longest <= most_rounds) return true;
+  }
   for (std::size_t i = 1; i < sorted.size(); ++i) {
     const Key key = sorted[i];
     std::size_t at = i;

@@ -11,29 +11,63 @@
 namespace lockstep::graph::readers {
 namespace {
 
-/// The numbers that appear in the edges, ascending.
-std::vector<std::uint32_t> numbers_in_use(runtime& rt, std::span<const parsed_edges::piece> pieces,
-                                          vertex highest) {
-  // A bit is nearly always set already, so the workers mostly share the lines without writing.
-  // The end of the loop orders the relaxed operations before the reads that follow.
-  std::vector<std::atomic<std::uint64_t>> seen(highest / 64 + 1);
-  rt.for_each(pieces.size(), [&, words = seen.data()](range chunk) {
-    const auto mark = [words](vertex number) {
-      const std::uint64_t bit = std::uint64_t{1} << number % 64;
-      if ((words[number / 64].load(std::memory_order_relaxed) & bit) == 0) {
-        words[number / 64].fetch_or(bit, std::memory_order_relaxed);
-      }
-    };
-    for (std::size_t p : chunk) {
-      for (const auto [from, to] : pieces[p].edges) {
-        mark(from);
-        mark(to);
-      }
+using edge_lists = std::span<const parsed_edges::piece>;
+using bitmap = std::vector<std::uint64_t>;
+
+template <class Mark>
+void mark_ends(edge_lists pieces, range chunk, Mark mark) {
+  for (std::size_t p : chunk) {
+    for (const auto [from, to] : pieces[p].edges) {
+      mark(from / 64, std::uint64_t{1} << from % 64);
+      mark(to / 64, std::uint64_t{1} << to % 64);
+    }
+  }
+}
+
+/// Where a number appears only a few times, workers that shared a bitmap would fight for its lines.
+bitmap mark_apart(runtime& rt, edge_lists pieces, std::size_t words) {
+  std::vector<bitmap> parts(rt.workers());
+  rt.for_each(parts.size(), [&](range chunk) {
+    bitmap& own = parts[chunk.start()];
+    own.resize(words);
+    mark_ends(pieces, even_part(pieces.size(), parts.size(), chunk.start()),
+              [seen = own.data()](std::size_t word, std::uint64_t bit) { seen[word] |= bit; });
+  }, {.grain = 1});
+  rt.for_each(words, [&](range chunk) {
+    for (const bitmap& other : std::span(parts).subspan(1)) {
+      for (std::size_t word : chunk) parts[0][word] |= other[word];
     }
   });
+  return std::move(parts[0]);
+}
 
+/// The end of the loop orders the relaxed operations before the reads that follow.
+bitmap mark_together(runtime& rt, edge_lists pieces, std::size_t words) {
+  bitmap all(words);
+  rt.for_each(pieces.size(), [&](range chunk) {
+    mark_ends(pieces, chunk, [seen = all.data()](std::size_t word, std::uint64_t bit) {
+      const std::atomic_ref bits(seen[word]);
+      if ((bits.load(std::memory_order_relaxed) & bit) == 0) {
+        bits.fetch_or(bit, std::memory_order_relaxed);
+      }
+    });
+  });
+  return all;
+}
+
+/// The numbers that appear in the edges, ascending.
+std::vector<std::uint32_t> numbers_in_use(runtime& rt, edge_lists pieces, vertex highest) {
+  std::size_t edges = 0;
+  for (const parsed_edges::piece& each : pieces) edges += each.edges.size();
+  const std::size_t words = highest / 64 + 1;
+  const bool has_room = rt.workers() * words * sizeof(std::uint64_t) <= edges;  // a byte an edge
+  const bitmap seen = has_room ? mark_apart(rt, pieces, words) : mark_together(rt, pieces, words);
+
+  std::size_t count = 0;
+  for (const std::uint64_t bits : seen) count += static_cast<std::size_t>(std::popcount(bits));
   std::vector<std::uint32_t> numbers;
-  for (std::size_t word : range(0, seen.size())) {
+  numbers.reserve(count);
+  for (std::size_t word : range(0, words)) {
     for (std::uint64_t bits = seen[word]; bits != 0; bits &= bits - 1) {
       numbers.push_back(static_cast<std::uint32_t>(word * 64) +
                         static_cast<std::uint32_t>(std::countr_zero(bits)));
