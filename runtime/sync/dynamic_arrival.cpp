@@ -221,17 +221,11 @@ bool dynamic_core::wait_keeping_time(std::uint64_t due, deadline until) {
 }
 
 bool dynamic_core::wait_for_start(std::uint64_t phase, deadline until) {
-  if (this_thread.hook != nullptr && this->phase() >= phase) {
+  const auto has_begun = [this, phase] { return this->phase() >= phase; };
+  if (this_thread.hook != nullptr && has_begun()) {
     offer_turn();
     return true;
   }
-  const auto has_begun = [this, phase] {
-    const state seen = gate_.read();
-    if (gate_.phase_of(seen) >= phase) return true;
-    // A join or a leave writes the word several times, and each poll between takes the line away.
-    for (int pauses = 0; seen.is_changed() && pauses < 2 * pauses_per_poll; ++pauses) relax_cpu();
-    return false;
-  };
   return glance(has_begun, crowd_.load()) || wait_longer(phase, until);
 }
 

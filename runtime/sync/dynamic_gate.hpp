@@ -20,8 +20,6 @@
 
 #include <lockstep/detail/wait.hpp>
 
-#include "topology/prefetch.hpp"
-
 namespace lockstep::detail {
 
 class dynamic_gate {
@@ -77,7 +75,6 @@ class dynamic_gate {
   state pay(std::uint32_t step) noexcept { return {word_.fetch_add(step * unit) + step * unit}; }
 
   state mark_changed() noexcept {
-    prefetch_to_write(&word_);  // or the line would come twice, to be read and to be written
     state seen = read();
     while (!seen.is_changed()) {
       const std::uint64_t marked =

@@ -79,7 +79,7 @@ bool dynamic_core::try_admit(state& seen) noexcept {
 
 std::shared_ptr<dynamic_seat> dynamic_core::join(std::string_view name,
                                                  std::shared_ptr<void> payload) {
-  auto seat = std::make_shared_for_overwrite<dynamic_seat>();  // which leaves the padding be
+  auto seat = std::make_shared<dynamic_seat>();
   seat->name = name;
   seat->payload = std::move(payload);
 
@@ -203,9 +203,7 @@ void dynamic_core::summarise(std::uint64_t phase) {
 
 dynamic_core::closing dynamic_core::reopen(std::uint64_t phase,
                                            const dynamic_seat* closer) noexcept {
-  if (roster_.size() != present_) {
-    std::erase_if(roster_, [&](const auto& entry) { return entry.second->end <= phase; });
-  }
+  std::erase_if(roster_, [&](const auto& entry) { return entry.second->end <= phase; });
   const bool is_tiered = tiers_ && roster_.size() > most_untiered;
   if (is_tiered) tiers_->clear();
 

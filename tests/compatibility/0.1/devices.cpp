@@ -86,15 +86,21 @@ void kernels(lockstep::runtime& rt, const device& where) {
 void collecting(lockstep::rank& self) {
   static_assert(differ(lockstep::device_order::fixed, lockstep::device_order::vendor));
   lockstep::device_group two(self, lockstep::device_order::fixed);
-  const floats there(device("host:" + std::to_string(self.id())), 2);
+  const device own("host:" + std::to_string(self.id()));
+  const floats both(own, 2);
+  const floats one(own, 1);
   std::vector pair{1.F, 2.F};
-  std::vector one{0.F};
-  two.all_reduce(pair, there, lockstep::sum);
-  two.all_reduce(there, lockstep::sum);
-  two.broadcast(there, 0);
-  two.reduce_scatter(there, one, lockstep::max);
-  two.gather(one, pair, 0);
-  two.all_gather(one, pair);
+  lockstep::stream queue(own);
+  queue.copy(pair, both);
+  queue.wait();
+  two.all_reduce(both, both, lockstep::sum);
+  two.all_reduce(both, lockstep::sum);
+  two.broadcast(both, 0);
+  two.reduce_scatter(both, one, lockstep::max);
+  two.gather(one, both, 0);
+  two.all_gather(one, both);
+  queue.copy(both, pair);
+  queue.wait();
   expect(pair == std::vector{4.F, 8.F});
 }
 

@@ -27,12 +27,15 @@ void mark_ends(edge_lists pieces, range chunk, Mark mark) {
 /// Where a number appears only a few times, workers that shared a bitmap would fight for its lines.
 bitmap mark_apart(runtime& rt, edge_lists pieces, std::size_t words) {
   std::vector<bitmap> parts(rt.workers());
-  rt.for_each(parts.size(), [&](range chunk) {
-    bitmap& own = parts[chunk.start()];
-    own.resize(words);
-    mark_ends(pieces, even_part(pieces.size(), parts.size(), chunk.start()),
-              [seen = own.data()](std::size_t word, std::uint64_t bit) { seen[word] |= bit; });
-  }, {.grain = 1});
+  rt.for_each(
+      parts.size(),
+      [&](range chunk) {
+        bitmap& own = parts[chunk.start()];
+        own.resize(words);
+        mark_ends(pieces, even_part(pieces.size(), parts.size(), chunk.start()),
+                  [seen = own.data()](std::size_t word, std::uint64_t bit) { seen[word] |= bit; });
+      },
+      {.grain = 1});
   rt.for_each(words, [&](range chunk) {
     for (const bitmap& other : std::span(parts).subspan(1)) {
       for (std::size_t word : chunk) parts[0][word] |= other[word];
