@@ -113,7 +113,7 @@ race pause_race(std::size_t mebibytes, int rounds) {
                 {"cut", [=] { return pause_of_loop(items, 0); }},
                 {"memcpy", [=] { return one_memcpy(items); }, "", 1 / 1.5},
                 {"cut, on one worker", [=] { return pause_of_loop(items, 1); }, "memcpy"},
-                {"ranks' checkpoint", [=] { return pause_of_ranks(items); }, "memcpy"}};
+                {"ranks' cut", [=] { return pause_of_ranks(items); }, "memcpy"}};
           },
           rounds};
 }

@@ -1,6 +1,7 @@
 #include "arc_tiles.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <limits>
 #include <memory>
@@ -71,44 +72,56 @@ class block_cuts {
 /// A block's runs in the order of the sparse rows.
 class run_list {
  public:
-  run_list(const adjacency& in, range rows) {
+  run_list(const adjacency& in, range rows) : first_arc_(in.offsets()[rows.start()]) {
     const auto offsets = in.offsets();
-    const auto sources = in.targets();
-    starts_ = std::make_unique_for_overwrite<std::uint64_t[]>(offsets[rows.stop()] -
-                                                              offsets[rows.start()] + 1);
-    std::size_t count = 0;
-    for (const std::size_t row : rows) {
-      const std::uint64_t stop = pack(offsets[row + 1], 0);
-      std::size_t previous = std::numeric_limits<std::size_t>::max();
+    const vertex* const sources = in.targets().data() + first_arc_;
+    const std::uint64_t arcs = offsets[rows.stop()] - first_arc_;
+    starts_ = std::make_unique_for_overwrite<std::uint64_t[]>(arcs + 1);
+    std::uint64_t* next = starts_.get();
+    for (std::uint64_t arc = 0; const std::size_t row : range(0, rows.size())) {
+      const std::uint64_t stop = offsets[rows.start() + row + 1] - first_arc_;
+      if (arc == stop) continue;
+      if (const std::size_t only = segment_of(sources[arc]);
+          only == segment_of(sources[stop - 1])) {
+        *next++ = pack(std::exchange(arc, stop), only, row);
+        continue;
+      }
       // Where a segment ends cannot be predicted, so every arc is written and only some are kept.
-      for (auto at = pack(offsets[row], row - rows.start()); at < stop; at += pack(1, 0)) {
-        const std::size_t segment = segment_of(sources[arc_of(at)]);
-        starts_[count] = at;
-        count += segment != previous ? 1 : 0;
-        previous = segment;
+      for (std::size_t previous = SIZE_MAX; arc < stop; ++arc) {
+        const std::size_t segment = segment_of(sources[arc]);
+        *next = pack(arc, segment, row);
+        next += segment != std::exchange(previous, segment) ? 1 : 0;
       }
     }
-    starts_[count] = pack(offsets[rows.stop()], 0);
-    count_ = count;
+    *next = pack(arcs, 0, 0);
+    count_ = static_cast<std::size_t>(next - starts_.get());
   }
 
-  /// Calls `visit(row in block, first arc, length)` for each run.
+  /// Calls `visit(row in block, first arc, length, group's index)` for each run.
   template <class Visit>
   void for_each(Visit visit) const {
     for (std::size_t i = 0; i < count_; ++i) {
       const auto row = static_cast<word>(starts_[i]);
+      const std::size_t segment = starts_[i] >> row_bits & ((1U << index_bits) - 1);
       const std::uint64_t stop = arc_of(starts_[i + 1]);
       std::uint64_t arc = arc_of(starts_[i]);
-      for (; stop - arc > longest_run; arc += longest_run) visit(row, arc, longest_run);
-      visit(row, arc, stop - arc);
+      for (; stop - arc > longest_run; arc += longest_run) {
+        visit(row, first_arc_ + arc, longest_run, group_index(segment, longest_run));
+      }
+      visit(row, first_arc_ + arc, stop - arc, group_index(segment, stop - arc));
     }
   }
 
  private:
+  // That leaves 33 bits for the arc, and a block has little more than one row's 2^31.
   static constexpr int row_bits = std::numeric_limits<word>::digits;
-  static std::uint64_t pack(std::uint64_t arc, std::size_t row) { return arc << row_bits | row; }
-  static std::uint64_t arc_of(std::uint64_t packed) { return packed >> row_bits; }
+  static constexpr int index_bits = std::bit_width(segment_of(max_vertices));
+  static std::uint64_t pack(std::uint64_t arc, std::size_t segment, std::size_t row) {
+    return (arc << index_bits | segment) << row_bits | row;
+  }
+  static std::uint64_t arc_of(std::uint64_t packed) { return packed >> (index_bits + row_bits); }
 
+  std::uint64_t first_arc_;
   std::unique_ptr<std::uint64_t[]> starts_;  // where each row enters each segment, then the end
   std::size_t count_ = 0;
 };
@@ -135,14 +148,11 @@ struct group_space {
 /// Writes the runs of `rows` to `words`, in a stable counting sort by group.
 std::vector<arc_tiles::group> lay_out(const adjacency& in, range rows, word* words) {
   const auto sources = in.targets();
-  const auto group_of = [sources](std::uint64_t arc, std::size_t length) {
-    return group_index(segment_of(sources[arc]), length);
-  };
   const std::size_t segments = ((in.offsets().size() - 1) >> arc_tiles::segment_bits) + 1;
   const run_list runs(in, rows);
 
   std::vector<std::uint32_t> counts(segments * longest_run);
-  runs.for_each([&](word, std::uint64_t arc, std::size_t n) { ++counts[group_of(arc, n)]; });
+  runs.for_each([&](word, std::uint64_t, std::size_t, std::size_t group) { ++counts[group]; });
 
   std::vector<arc_tiles::group> groups;
   std::vector<group_space> spaces(counts.size());
@@ -156,8 +166,8 @@ std::vector<arc_tiles::group> lay_out(const adjacency& in, range rows, word* wor
     words = spaces[g].end;
   }
 
-  runs.for_each([&](word row, std::uint64_t arc, std::size_t length) {
-    spaces[group_of(arc, length)].append(row, sources.subspan(arc), length);
+  runs.for_each([&](word row, std::uint64_t arc, std::size_t length, std::size_t group) {
+    spaces[group].append(row, sources.subspan(arc), length);
   });
   return groups;
 }
@@ -193,8 +203,9 @@ void arrange_by_run(const adjacency& in, const arc_tiles::block& block,
   }
 
   const std::uint64_t first_arc = in.offsets()[block.rows.start()];
-  run_list(in, block.rows).for_each([&](word, std::uint64_t arc, std::size_t length) {
-    auto& [next, end] = spaces[group_index(segment_of(in.targets()[arc]), length)];
+  const run_list runs(in, block.rows);
+  runs.for_each([&](word, std::uint64_t arc, std::size_t length, std::size_t group) {
+    auto& [next, end] = spaces[group];
     const auto values = by_row.subspan(arc - first_arc);
     // As in `group_space::append`, a copy of fixed length needs no loop.
     if (end - next >= std::ptrdiff_t{longest_run} && values.size() >= longest_run) {

@@ -88,7 +88,7 @@ totals<double> cpu_iteration<Real>::update(const arc_tiles::block& block, update
     next_share_[v] = rank * fraction;
     return totals<Real>{.sink_rank = fraction == 0 ? rank : 0,
                         .change = change,
-                        .moving = rule.is_moving(rank, change) ? 1U : 0U};
+                        .moving = rule.is_moving(rank, change) ? Real{1} : 0};
   });
 }
 

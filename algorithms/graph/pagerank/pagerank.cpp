@@ -55,7 +55,7 @@ pagerank_result<Real> iterate(runtime& rt, Iteration iteration, std::size_t vert
   const auto round = iteration.add_round(step, rule);
   const auto advance = [&] {
     rule.base = base(round.value().sink_rank);
-    stop.record(round.value().change, round.value().moving);
+    stop.record(round.value().change, round.value().moving > 0);
     return !options.iterations && stop.met();
   };
 

@@ -18,11 +18,11 @@ stopping_rule::stopping_rule(const pagerank_options& options, std::size_t vertex
       tolerance_(options.tolerance),
       negligible_(accuracy * smallest_rank / static_cast<double>(vertex_count)) {}
 
-void stopping_rule::record(double total_change, std::size_t moving) noexcept {
+void stopping_rule::record(double total_change, bool is_moving) noexcept {
   // In exact arithmetic each superstep shrinks the total change by the damping at least. Whatever
   // exceeds that is rounding, which can cycle for ever and must not keep the run going.
   change_bound_ = std::min(total_change, damping_ * change_bound_);
-  met_ = change_bound_ <= negligible_ || (tolerance_ ? change_bound_ <= *tolerance_ : moving == 0);
+  met_ = change_bound_ <= negligible_ || (tolerance_ ? change_bound_ <= *tolerance_ : !is_moving);
 }
 
 }  // namespace lockstep::graph

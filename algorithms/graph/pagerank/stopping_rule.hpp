@@ -17,8 +17,8 @@ class stopping_rule {
   /// A change this small counts as none, whatever the rank.
   double negligible() const noexcept { return negligible_; }
 
-  /// Takes in a superstep: the sum of its changes, and how many vertices were still moving.
-  void record(double total_change, std::size_t moving) noexcept;
+  /// Takes in a superstep: the sum of its changes, and whether any vertex was still moving.
+  void record(double total_change, bool is_moving) noexcept;
 
   bool met() const noexcept { return met_; }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdint>
 
 #include <lockstep/range.hpp>
 
@@ -14,7 +13,8 @@ template <class Real>
 struct totals {
   Real sink_rank = 0;
   Real change = 0;
-  std::uint32_t moving = 0;  ///< Vertices that have yet to settle.
+  /// Vertices that have yet to settle. With an integer, SSE2 could not vectorise a loop of doubles.
+  Real moving = 0;
 
   friend totals operator+(const totals& a, const totals& b) {
     return {a.sink_rank + b.sink_rank, a.change + b.change, a.moving + b.moving};
@@ -30,6 +30,7 @@ totals<double> add_up(range vertices, Visit visit) {
   constexpr std::size_t lanes = 64;
   std::array<double, lanes> sink_rank{};  // feeds every rank, so its error must not build up
   std::array<Real, lanes> change{};
+  std::array<Real, lanes> moving{};
   totals<double> all;
 
   for (std::size_t first = vertices.start(); first < vertices.stop(); first += lanes) {
@@ -38,12 +39,13 @@ totals<double> add_up(range vertices, Visit visit) {
       const totals<Real> one = visit(first + lane);
       sink_rank[lane] += one.sink_rank;
       change[lane] += one.change;
-      all.moving += one.moving;
+      moving[lane] += one.moving;
     }
   }
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     all.sink_rank += sink_rank[lane];
     all.change += change[lane];
+    all.moving += moving[lane];
   }
   return all;
 }

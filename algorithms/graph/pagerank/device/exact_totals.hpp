@@ -26,7 +26,7 @@ struct exact_totals {
   std::uint64_t moving = 0;
 
   totals<double> rounded() const {
-    return {sink_rank.rounded(), change.rounded(), static_cast<std::uint32_t>(moving)};
+    return {sink_rank.rounded(), change.rounded(), static_cast<double>(moving)};
   }
   friend exact_totals operator+(const exact_totals& a, const exact_totals& b) {
     return {a.sink_rank + b.sink_rank, a.change + b.change, a.moving + b.moving};
