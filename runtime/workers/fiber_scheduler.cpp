@@ -61,6 +61,7 @@ void fiber_scheduler::start(fiber& spare, std::size_t label, std::function<void(
 
 void fiber_scheduler::launch(std::size_t label, stack memory, std::function<void()> body) {
   make_room();
+  memory.bring_near();
   finished_.push_back(&fibers_.emplace_back(std::move(memory)));
   start(*finished_.back(), label, std::move(body));
   finished_.pop_back();

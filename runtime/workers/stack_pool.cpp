@@ -8,6 +8,7 @@
 #include <string>
 #include <system_error>
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -50,6 +51,13 @@ void check_mappings(std::size_t stacks) {
 
 void stack::unmap::operator()(std::byte* bottom) const noexcept {
   munmap(bottom - guard_size, guard_size + size);
+}
+
+void stack::bring_near() noexcept {
+  unsigned here = 0;
+  if (getcpu(nullptr, &here) != 0) return;
+  if (numa_node_ && numa_node_ != here) madvise(bottom(), size(), MADV_DONTNEED);
+  numa_node_ = here;
 }
 
 void stack_pool::check_size(std::size_t usable_bytes) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace lockstep::detail {
@@ -16,12 +17,17 @@ class stack {
   std::byte* bottom() const noexcept { return bottom_.get(); }
   std::size_t size() const noexcept { return bottom_.get_deleter().size; }
 
+  /// Before a thread uses it. Pages that a thread on another NUMA node has touched are dropped, so
+  /// that this one gets near ones.
+  void bring_near() noexcept;
+
  private:
   struct unmap {
     std::size_t size;
     void operator()(std::byte* bottom) const noexcept;
   };
   std::unique_ptr<std::byte, unmap> bottom_{nullptr, unmap{0}};
+  std::optional<unsigned> numa_node_;
 };
 
 /// Keeps stacks between runs, because mapping one costs as much as hundreds of switches.

@@ -17,6 +17,8 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include <lockstep/tournament_barrier.hpp>
+
 #include "cluster/child_process.hpp"
 #include "soak/checks.hpp"
 #include "soak/holdings.hpp"
@@ -104,6 +106,7 @@ void play_rounds(const flags& given) {
   sched_getaffinity(getppid(), sizeof all_cpus, &all_cpus);
   // What is made once for each process is made here, before the measure.
   test::on_threads(8, [](std::size_t) { runtime({.workers = 4}).for_each(100, [](range) {}); });
+  const tournament_barrier with_a_tree(100);
   const holdings start = holdings::measure();
   std::fprintf(stderr, "soak: from seed %s; %s\n", std::to_string(given.seed).c_str(),
                start.describe().c_str());
