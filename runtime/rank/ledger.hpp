@@ -20,7 +20,9 @@ namespace lockstep::detail {
 struct roster {
   std::vector<std::size_t> members;  ///< Their ids in the run.
   range own;                         ///< Which of those are in this process.
-  std::uint64_t key = 1;  ///< If it spans processes, the same in each, and no other group's.
+  /// If it spans processes, the same in each, and no other group's. Others are mixed from the
+  /// world's and small numbers, so that must be far from any: `mix(n, n)` is always zero.
+  std::uint64_t key = 0x243F'6A88'85A3'08D3;
 
   bool spans_processes() const noexcept { return own.size() < members.size(); }
 };

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <stdexcept>
+#include <thread>
 
 #include <lockstep/mailbox.hpp>
 
@@ -164,6 +165,20 @@ TEST_CASE("ranks that wait for each other in different groups and processes are 
                              if (self.id() < 2) all.barrier();
                            }),
                 {"ranks 0-1 called barrier", "ranks 2-3 returned"});
+}
+
+TEST_CASE("a slow rank in a group with asynchronous calls is not taken for a deadlock") {
+  const auto body = [](rank& self) {
+    group all = self.split(0);
+    std::array<int, 1> data{};
+    all.async().all_reduce(data, sum).wait();
+    all.barrier();
+    all.barrier();
+    // Long enough for the others to hold an inquest.
+    if (self.id() % 2 == 1) std::this_thread::sleep_for(std::chrono::milliseconds(400));
+    all.barrier();
+  };
+  check_all_say(endings_of({2, 4, 2}, body), {"no failure"});
 }
 
 TEST_CASE("a run that is cancelled in one process is cancelled in all") {

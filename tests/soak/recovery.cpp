@@ -58,6 +58,9 @@ void run_leg(const relay& whole, const leg& part, process_group* processes) {
   std::set<std::uint64_t> bad_steps;  // only the culprit uses it
   const std::size_t failures = roll.below(3);
   while (bad_steps.size() < failures) bad_steps.insert(part.start.start() + roll.below(10));
+  // In the step that is cut off, a failure would rightly stop the run at an earlier step, or be
+  // reported in place of the death.
+  bad_steps.erase(bad_steps.lower_bound(part.cut_off), bad_steps.end());
 
   runtime rt(any_runtime(own));
   recovery guard(rt, {.folder = whole.folder,
@@ -73,8 +76,9 @@ void run_leg(const relay& whole, const leg& part, process_group* processes) {
     state.keep("word", word);
     mail.send((self.id() + 1) % self.size(), word);
     std::uint64_t step = state.start();
-    if (!has_started.exchange(true))
-      expect(part.start.contains(step), "wrong result: the step resumed from");
+    if (!has_started.exchange(true)) {
+      expect(part.start.contains(step), "wrong result: resumed from step " + std::to_string(step));
+    }
     for (; step < whole.steps; ++step) {
       self.sync();
       word = hash_of(word, self.all_reduce(word, sum), mail[0]);

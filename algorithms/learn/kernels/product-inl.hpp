@@ -15,8 +15,7 @@ class tile {
   static HWY_NOINLINE void sweep(const product& task, std::size_t first_row, std::size_t stop_row,
                                  std::size_t column) {
     for (std::size_t row = first_row; row < stop_row; row += Rows) {
-      tile sums;
-      sums.start(task.biases, column);
+      tile sums(task.biases, column);
       sums.accumulate(task, row, column);
       sums.store(task, row * task.columns + column);
     }
@@ -26,7 +25,8 @@ class tile {
   using vector = hn::Vec<D>;
   static constexpr D d{};
 
-  HWY_INLINE void start(const float* biases, std::size_t column) {
+  // GCC would not compile an implicit constructor for NEON, whose vectors have one of their own.
+  HWY_INLINE tile(const float* biases, std::size_t column) {
     LOCKSTEP_UNROLLED for (std::size_t v = 0; v < Vectors; ++v) {
       const vector bias = biases ? hn::LoadU(d, biases + column + v * lanes<D>) : hn::Zero(d);
       LOCKSTEP_UNROLLED for (std::size_t r = 0; r < Rows; ++r) sums_[r][v] = bias;
