@@ -7,6 +7,14 @@ install(DIRECTORY include/lockstep TYPE INCLUDE)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
+# What the manual links to.
+install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps PATTERN CMakeLists.txt EXCLUDE)
+file(RELATIVE_PATH docs_to_headers ${CMAKE_INSTALL_FULL_DOCDIR}/include
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR}/lockstep)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/doc_links)
+file(CREATE_LINK ${docs_to_headers} ${PROJECT_BINARY_DIR}/doc_links/lockstep SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/doc_links/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/include)
+
 install(EXPORT lockstep-base NAMESPACE lockstep:: DESTINATION ${package_dir})
 if(TARGET lockstep::mpi)
   install(EXPORT lockstep-mpi NAMESPACE lockstep:: DESTINATION ${package_dir} COMPONENT mpi)

@@ -60,6 +60,7 @@ add_executable(lockstep_cli
   rl/train_command.cpp
   rl/train_report.cpp
   shared_flags.cpp
+  spelling.cpp
   spreadsheet.cpp
   stop_signals.cpp
   table_flags.cpp

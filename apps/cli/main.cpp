@@ -9,13 +9,14 @@
 #include <system_error>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <lockstep/version.hpp>
 
 #include "command.hpp"
 #include "commands.hpp"
 #include "launch.hpp"
+#include "spelling.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -139,6 +140,27 @@ void require_group(const command& root, std::string_view first_word) {
   }
 }
 
+/// For the first word that was left over. CLI11 would list them all, backwards.
+usage_error unexpected_word(const CLI::App& app) {
+  const CLI::App& chosen = *chosen_command(app).first;
+  const std::string word = app.remaining(/*recurse=*/true).at(0);
+  std::vector<std::string> names;
+  if (word.starts_with("--")) {
+    for (const CLI::Option* option : chosen.get_options()) {
+      names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
+    }
+    const auto meant = likely_meant(word.substr(2, word.find('=') - 2), names);
+    return usage_error("there is no flag " + word +
+                       (meant ? "; did you mean --" + *meant + "?" : ""));
+  }
+  for (const CLI::App* inner : chosen.get_subcommands({})) names.push_back(inner->get_name());
+  if (names.empty() || word.starts_with('-')) return usage_error("'" + word + "' was not expected");
+  const auto meant = likely_meant(word, names);
+  return usage_error(fmt::format("there is no command '{}'; {}", word,
+                                 meant ? "did you mean " + *meant + "?"
+                                       : fmt::format("choose from {}", fmt::join(names, ", "))));
+}
+
 ending run_command_line(int argc, char** argv) {
   const command root = all_commands();
   shared_flags shared;
@@ -158,6 +180,8 @@ ending run_command_line(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     if (is_first_process()) app.exit(request);
     return {};
+  } catch (const CLI::ExtrasError&) {
+    return refuse(unexpected_word(app));
   } catch (const CLI::ParseError& mistake) {
     return refuse(mistake);
   } catch (const usage_error& mistake) {

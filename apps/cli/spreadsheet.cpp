@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <span>
 
 namespace lockstep::cli {
 namespace {
@@ -63,11 +64,22 @@ void append_text_cell(std::string& text, std::string_view cell) {
 std::string_view mark_for(encoding names) { return names == encoding::utf8 ? "\xef\xbb\xbf" : ""; }
 
 void append_name(std::string& text, std::string_view name, table_style style) {
-  if (style == table_style::csv) return append_text_cell(text, name);
+  if (style != table_style::tsv) return append_text_cell(text, name);
   const bool breaks_the_row = name.starts_with('"') || std::ranges::any_of(name, [](char c) {
                                 return c == '\t' || c == '\n' || c == '\r';
                               });
   breaks_the_row ? append_quoted(text, name) : void(text += name);
+}
+
+char separator_of(table_style style) {
+  if (style == table_style::tsv) return '\t';
+  return style == table_style::csv ? ',' : ';';
+}
+
+void append_number(std::string& text, std::string_view digits, table_style style) {
+  text += digits;
+  if (style != table_style::csv_semicolon) return;
+  std::ranges::replace(std::span(text).last(digits.size()), '.', ',');
 }
 
 std::string extension_of(const std::string& file) {

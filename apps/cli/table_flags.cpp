@@ -26,9 +26,12 @@ flag decimal_flag(std::optional<char>& mark, const std::string& noun) {
 }
 
 flag style_flag(std::optional<table_style>& style) {
-  return choice_flag<table_style>("--output-format", style,
-                                  {{"tsv", table_style::tsv}, {"csv", table_style::csv}},
-                                  "tsv, or csv for a spreadsheet (default: csv for FILE.csv)");
+  return choice_flag<table_style>(
+      "--output-format", style,
+      {{"tsv", table_style::tsv},
+       {"csv", table_style::csv},
+       {"csv-semicolon", table_style::csv_semicolon}},
+      "tsv, or for a spreadsheet csv or csv-semicolon (default: csv for FILE.csv)");
 }
 
 void require_table_name(const std::string& output) {

@@ -22,7 +22,7 @@ set(CPACK_DEBIAN_BASE_PACKAGE_NAME lockstep)
 set(CPACK_DEBIAN_BASE_DESCRIPTION
     "The lockstep command, the libraries with their headers, and the device plug-ins.")
 # The plug-ins load OpenCL and CUDA at run time, if they are there.
-set(CPACK_DEBIAN_BASE_PACKAGE_SUGGESTS "g++, cmake, ocl-icd-libopencl1, opencl-icd")
+set(CPACK_DEBIAN_BASE_PACKAGE_SUGGESTS "g++, cmake, pkg-config, ocl-icd-libopencl1, opencl-icd")
 
 if(TARGET lockstep::mpi)
   list(APPEND CPACK_COMPONENTS_ALL mpi)

@@ -6,6 +6,10 @@
 // `std::bad_alloc`.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Lockstep needs C++20: compile with -std=c++20"
+#else
+
 #include <lockstep/barrier.hpp>
 #include <lockstep/device.hpp>
 #include <lockstep/device_buffer.hpp>
@@ -39,3 +43,5 @@
 #include <lockstep/tournament_barrier.hpp>
 #include <lockstep/trace.hpp>
 #include <lockstep/version.hpp>
+
+#endif

@@ -110,6 +110,22 @@ TEST_CASE_METHOD(two_triangles, "CSV claims to be UTF-8 only if its names are") 
   CHECK(values("lcc g.txt --output-format csv").starts_with("vertex,"));
 }
 
+TEST_CASE_METHOD(two_triangles, "a spreadsheet with decimal commas and an empty cell goes round") {
+  write("roads.csv", "from;to;weight\nSt. Gall;\"a;b\";1,5\n\"a;b\";c;\n");
+  const std::string paths = "sssp roads.csv --source 'St. Gall' --weighted ";
+  CHECK_THAT(graph(paths).err, says("line 3") && says("--missing-weight"));
+  CHECK(values(paths + "--missing-weight 0.25 --output-format csv-semicolon") ==
+        "vertex;distance\nSt. Gall;0\n\"a;b\";1,5\nc;1,75\n");
+  CHECK(graph(paths + "--missing-weight -1").status == 2);
+}
+
+TEST_CASE_METHOD(two_triangles, "a mistyped command or flag gets a suggestion") {
+  CHECK_THAT(graph("lieden g.txt").err, says("no command 'lieden'; did you mean leiden?"));
+  CHECK_THAT(graph("communities g.txt").err, says("choose from info, pagerank"));
+  CHECK_THAT(graph("leiden g.txt --wieghted").err, says("did you mean --weighted?"));
+  CHECK_THAT(graph("leiden g.txt more.txt").err, says("'more.txt' was not expected"));
+}
+
 TEST_CASE_METHOD(two_triangles, "names stay text in CSV, and in one field of TSV") {
   write("names.csv",
         "source,target\n12,007\n=1+1,SEPT2\n\"a,\"\"b\"\"\",Zoë\n\"two\tparts\",-3\n"

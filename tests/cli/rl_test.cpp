@@ -268,4 +268,11 @@ TEST_CASE("the picture keeps a name as text, and stays small on a long run") {
   CHECK(std::ranges::count(sh.read("d/metrics.csv"), '\n') == 3001);
 }
 
+TEST_CASE("rl train warns if no episode of a user's environment has ended") {
+  const rl_shell sh;
+  const std::string train = "train ./env.so --agents 1 --envs 1 --rollout 2 --hidden 2 --steps ";
+  CHECK_THAT(sh.rl(train + "2").err, says("no episode ended"));
+  CHECK_THAT(sh.rl(train + "8").err, !says("no episode ended"));
+}
+
 }  // namespace lockstep::test

@@ -17,7 +17,9 @@ for prefix in tarball deb/usr; do
   "$prefix/bin/lockstep" --version | grep -F "$version"
   "$prefix/bin/lockstep" graph pagerank --generate kron:8 --json | grep '"converged": *true'
   "$prefix/bin/lockstep" devices | grep host:0
-  test -s "$prefix/share/doc/lockstep/docs/install.md"
+  for linked in install.md ../include/lockstep/rank.hpp ../apps/examples/thermostat.c; do
+    test -s "$prefix/share/doc/lockstep/docs/$linked"
+  done
 done
 
 # The tarball brings its libraries, and the package asks for the system's.

@@ -30,6 +30,15 @@ def test_a_table_with_named_columns(tmp_path):
     assert repr(bare) == "<Graph: undirected, 3 vertices, 2 edges>"
 
 
+def test_a_missing_weight_can_be_filled_in(tmp_path):
+    file = tmp_path / "roads.csv"
+    file.write_text("from,to,weight\na,b,2\nb,c,\n")
+    roads = graph.load(file, weighted=True, missing_weight=0.5)
+    assert named_edges(roads) == [("a", "b", 2), ("b", "c", 0.5)]
+    with pytest.raises(lockstep.LoadError, match="not negative"):
+        graph.load(file, missing_weight=-1)
+
+
 @pytest.mark.parametrize(
     "text, names",
     [(b"10 2\n", [2, 10]), (b"-1 5\n", [-1, 5]), (b"007 8\n", ["007", "8"])],

@@ -140,7 +140,7 @@ graph::vertex analysis::source(const std::string& name) const {
 void analysis::write(const value_column& values) {
   if (!output_) return;
   const table_style style = flags_.style.value_or(style_for(flags_.output.value_or("")));
-  const bool labels = flags_.labels || (style == table_style::csv && graph_.has_labels());
+  const bool labels = flags_.labels || (style != table_style::tsv && graph_.has_labels());
   write_table(rt_, graph_, values, style, labels, *output_);
   wrote_values_ = true;
 }

@@ -21,10 +21,11 @@ encoding encoding_of_names(runtime& rt, const graph::csr_graph& graph) {
 
 void write_table(runtime& rt, const graph::csr_graph& graph, const value_column& values,
                  table_style style, bool labels, output_file& file) {
-  const char separator = style == table_style::csv ? ',' : '\t';
-  if (style == table_style::csv) {
+  const char separator = separator_of(style);
+  if (style != table_style::tsv) {
     file.write(mark_for(encoding_of_names(rt, graph)));
-    file.write("vertex," + values.name + (labels ? ",label\n" : "\n"));
+    const std::string gap(1, separator);
+    file.write("vertex" + gap + values.name + (labels ? gap + "label\n" : "\n"));
   }
   write_lines(rt, graph.vertex_count(), file, [&](std::string& text, range vertices) {
     std::string value;
@@ -34,7 +35,7 @@ void write_table(runtime& rt, const graph::csr_graph& graph, const value_column&
       text += separator;
       value.clear();
       values.append(value, v);
-      values.holds_names ? append_name(text, value, style) : void(text += value);
+      values.holds_names ? append_name(text, value, style) : append_number(text, value, style);
       if (labels) append_name(text += separator, graph.label(v), style);
       text += '\n';
     }

@@ -1,9 +1,7 @@
 #include "environment_choice.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
-#include <numeric>
 #include <vector>
 
 #include <fmt/format.h>
@@ -11,6 +9,7 @@
 #include <unistd.h>
 
 #include "shared_flags.hpp"
+#include "spelling.hpp"
 #include "terminal.hpp"
 
 namespace lockstep::cli {
@@ -20,32 +19,15 @@ bool names_a_file(const std::string& name) {
   return name.find('/') != std::string::npos || name.ends_with(".so");
 }
 
-/// The fewest edits that make `typed` a beginning of `name`, whatever the case.
-std::size_t edits_to_prefix(std::string_view typed, std::string_view name) {
-  const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
-  std::vector<std::size_t> edits(name.size() + 1);
-  std::iota(edits.begin(), edits.end(), 0);
-  for (const char letter : typed) {
-    std::size_t diagonal = edits[0]++;
-    for (std::size_t i = 1; i < edits.size(); ++i) {
-      const std::size_t replaced = diagonal + (lower(letter) == lower(name[i - 1]) ? 0 : 1);
-      diagonal = edits[i];
-      edits[i] = std::min({replaced, edits[i] + 1, edits[i - 1] + 1});
-    }
-  }
-  return std::ranges::min(edits);
-}
-
 std::string advice_for(const std::string& typed) {
   std::error_code missing;
   if (std::filesystem::is_regular_file(typed, missing)) {
+    if (typed.ends_with(".c")) return "compile it first, with cc -shared -fPIC FILE.c -o FILE.so";
     return fmt::format("for the file, write ./{}", typed);
   }
   std::vector<std::string> names;
   for (const rl::environment& world : rl::built_in_environments()) names.push_back(world.name);
-  const auto edits = [&](const std::string& name) { return edits_to_prefix(typed, name); };
-  const std::string nearest = std::ranges::min(names, {}, edits);
-  if (3 * edits(nearest) < typed.size()) return fmt::format("did you mean {}?", nearest);
+  if (const auto meant = likely_meant(typed, names)) return fmt::format("did you mean {}?", *meant);
   return fmt::format("choose {} or the path of a shared object", fmt::join(names, ", "));
 }
 

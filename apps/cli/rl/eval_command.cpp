@@ -48,7 +48,8 @@ rl::environment home_of(const rl::policy& learnt, const fs::path& place) {
         place.string(), printable(origin->path)));
   }
   throw usage_error(fmt::format(
-      "{} was trained on '{}', which is not built in; name its shared object with --env",
+      "{} was trained on '{}', which is not built in; name its shared object with --env, or score "
+      "it in the program that defines it",
       place.string(), printable(learnt.environment)));
 }
 

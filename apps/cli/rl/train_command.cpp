@@ -122,6 +122,7 @@ std::exception_ptr train_watched(rl::trainer& trainer, recovery& guard, const st
     for (; recorded < history.size(); ++recorded) {
       report.last = history[recorded];
       report.curve.add(report.last);
+      report.episodes += report.last.episodes;
       if (folder) folder->add_metrics(report.last);
     }
     if (!guard.options().folder.empty()) return;
@@ -211,6 +212,10 @@ void run_train(const shared_flags& shared, const train_flags& flags) {
                    report.log, report.curve);
       report.saved_in = flags.out;
     }
+  }
+
+  if (plan.origin && !failure && report.episodes == 0) {
+    warn("no episode ended during training; if none ever does, set the environment's time_limit");
   }
 
   try {

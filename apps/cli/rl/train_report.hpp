@@ -16,6 +16,7 @@ namespace lockstep::cli {
 struct train_report {
   agent_log log;
   rl::progress last = {};
+  std::uint64_t episodes = 0;  ///< That ended in training.
   learning_curve curve = {};
   workforce force = {};
   rl::evaluation score = {};

@@ -32,7 +32,7 @@ class prediction_table {
       : classifies_(model.task == train::task::classification),
         shows_all_(!classifies_ || flags.probabilities),
         style_(flags.style.value_or(style_for(flags.output.value_or("")))),
-        separator_(style_ == table_style::csv ? ',' : '\t'),
+        separator_(separator_of(style_)),
         names_(classifies_ ? model.classes : model.answer_names) {
     for (std::size_t i = names_.size(); i < model.shape.outputs; ++i) {
       names_.push_back(classifies_ ? std::to_string(i) : fmt::format("target {}", i + 1));
@@ -40,7 +40,7 @@ class prediction_table {
   }
 
   void write(runtime& rt, const train::predictions& made, output_file& file) const {
-    if (style_ == table_style::csv) file.write(header());
+    if (style_ != table_style::tsv) file.write(header());
     write_lines(rt, made.values.size() / made.outputs, file, [&](std::string& text, range rows) {
       for (const std::size_t row : rows) append_row(text, made, row);
     });
@@ -52,11 +52,11 @@ class prediction_table {
     encoding found = encoding::ascii;
     for (const std::string& name : names_) found = std::max(found, encoding_of(name));
     std::string text(mark_for(found));
-    if (!shows_all_) return text + "class,probability\n";
-    if (classifies_) text += "class,";
+    if (!shows_all_) return text + "class" + separator_ + "probability\n";
+    if (classifies_) (text += "class") += separator_;
     for (const std::string& name : names_) {
       append_name(text, name, style_);
-      text += ',';
+      text += separator_;
     }
     text.back() = '\n';
     return text;
@@ -70,8 +70,10 @@ class prediction_table {
       text += separator_;
       if (!shows_all_) values = values.subspan(best, 1);
     }
-    for (const float value : values) {
-      append_digits(text, value);
+    for (std::string digits; const float value : values) {
+      digits.clear();
+      append_digits(digits, value);
+      append_number(text, digits, style_);
       text += separator_;
     }
     text.back() = '\n';

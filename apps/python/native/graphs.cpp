@@ -60,6 +60,7 @@ graph::load_options load_options_of(const keyword_dict& settings) {
   given.read("from_column", options.from_column, "a name or a number");
   given.read("to_column", options.to_column, "a name or a number");
   given.read("weight_column", options.weight_column, "a name or a number");
+  given.read("missing_weight", options.missing_weight, "a number");
   given.choose<char>("decimal", options.decimal_mark, {{".", '.'}, {",", ','}});
   std::optional<std::string> separator;
   given.read("separator", separator, "one character");

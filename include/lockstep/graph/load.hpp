@@ -61,6 +61,9 @@ struct load_options {
   merging duplicates = merging::sum;
   /// Unless this is set, a weight that is negative or not finite is refused with its line.
   bool any_weights = false;
+  /// What a row of an edge list weighs if it has no weight. Unset, it is refused where weights are
+  /// `required`, and otherwise weighs 1 with a warning. It must be finite and not negative.
+  std::optional<double> missing_weight = {};
   /// '.' or ','. The other may then divide thousands.
   std::optional<char> decimal_mark = {};
 

@@ -1,7 +1,7 @@
 /* The interface between Lockstep and an environment in a shared object, in C99.
  *
  * The shared object exports `lockstep_rl_entry`, and links nothing of Lockstep's. The rules for
- * entities are those of <lockstep/rl/scene.hpp>, and docs/rl-environments.md has an example.
+ * entities are those of <lockstep/rl/scene.hpp>, and apps/examples/thermostat.c is an example.
  *
  * Versions. A library that was built for one version loads in every Lockstep that has that version
  * or a later one. A later version only appends fields and constants, and Lockstep passes and reads

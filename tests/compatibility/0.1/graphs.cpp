@@ -45,6 +45,7 @@ csr_graph load_edges(lockstep::runtime& rt) {
                                                          .weights = graph::weighting::required,
                                                          .duplicates = graph::merging::min,
                                                          .any_weights = false,
+                                                         .missing_weight = 1,
                                                          .decimal_mark = ',',
                                                          .memory_limit = 1 << 30,
                                                          .on_read = on_read,

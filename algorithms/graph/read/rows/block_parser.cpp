@@ -220,8 +220,11 @@ block_parser::fault block_parser::read_weight(std::string_view line) {
     // NaN may as well come from arithmetic that went wrong.
     if (!cause || !stands_for_missing(field) || is_numeral(field)) return cause;
   }
-  if (layout.weights_are_required) return cited(line) + " has no weight; give it one";
-  weight_ = 1;
+  weight_ = layout.missing_weight.value_or(1);
+  if (layout.missing_weight) return std::nullopt;
+  if (layout.weights_are_required) {
+    return cited(line) + " has no weight; give it one, or all such rows with --missing-weight";
+  }
   if (!report_.missing_weight) {
     report_.missing_weight = {report_.lines,
                               cited(line) + " has no weight; such edges were given the weight 1"};

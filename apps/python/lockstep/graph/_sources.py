@@ -28,6 +28,7 @@ def load(
     from_column: str | int | None = None,
     to_column: str | int | None = None,
     weight_column: str | int | None = None,
+    missing_weight: float | None = None,
     decimal: Literal[".", ","] | None = None,
     workers: int | None = None,
 ) -> Graph:
@@ -37,7 +38,7 @@ def load(
     "pajek", "gml", "graphml" or "binary". A file that does not state its direction is directed.
     `weighted=False` ignores weights, and True requires them. Columns go by their name in the
     header, or by their number from 1. The weights of a repeated edge add up, unless
-    `duplicates="min"`.
+    `duplicates="min"`. A row of an edge list that has no weight gets `missing_weight`.
 
     Vertices are in the natural order of their names. Raises `lockstep.LoadError`, and warns of
     anything that the file's author may not have meant. An option that such a message spells
@@ -50,6 +51,7 @@ def load(
         "weighted": weighted,
         "separator": separator,
         "header": header,
+        "missing_weight": missing_weight,
         "decimal": decimal,
         **{key: str(column) for key, column in columns.items() if column is not None},
     }

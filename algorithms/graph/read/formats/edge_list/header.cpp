@@ -43,9 +43,9 @@ class header_search {
                                                     is_above_figures(i) || is_numbered_pair(i)
                                               : rows_.size() > 2 * i && is_above_numbers(i);
       if (!unlike_the_rest) continue;
-      in_.warn(
-          {rows_[i].number,
-           cited(rows_[i].text) + " was skipped as a header; if it is an edge, pass --no-header"});
+      in_.warn({rows_[i].number,
+                cited(rows_[i].text) +
+                    " was skipped as a header; pass --header if it is one, or --no-header if not"});
       return header_at(i);
     }
     return 0;
