@@ -75,7 +75,8 @@ def draw(races: list[Race]) -> str:
 
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" viewBox="0 0 {WIDTH} {bottom}"'
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}"'
+            f' viewBox="0 0 {WIDTH} {bottom}"'
             f' font-family="Helvetica, Arial, sans-serif" font-size="13" fill="{INK}">',
             "<!-- Drawn by bench/chart.py from the README's table. -->",
             "<title>How many times faster Lockstep is than each peer</title>",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+
 from pages import README, Block, blocks
 from programs import PROGRAMS
 

@@ -1,6 +1,7 @@
 """Folders depend in one direction: each includes only what docs/architecture.md lets it."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ TABLE = (ROOT / "docs" / "architecture.md").read_text("utf-8")
 LAYERS = re.findall(r"^\| `((?:support|runtime)/\w+)` \|", TABLE, re.MULTILINE)
 
 
-def part_of(file):
+def part_of(file: Path) -> str:
     """A library's public headers count as a part of it."""
     if file.is_relative_to(HEADERS):
         first = file.relative_to(HEADERS).parts[0]
@@ -25,7 +26,7 @@ def part_of(file):
     return "/".join(file.relative_to(ROOT).parent.parts[:2])
 
 
-def may_use(part):
+def may_use(part: str) -> set[str]:
     top, _, name = part.partition("/")
     if part in ("api", "detail"):
         return {"api", "detail"}
@@ -39,7 +40,7 @@ def may_use(part):
     return {"abi", "plugins/common"} if top == "plugins" else set()
 
 
-def faults_in(file, text):
+def faults_in(file: Path, text: str) -> Iterator[str]:
     own = part_of(file)
     for name in re.findall(r'^#include (?:"|<(?=lockstep/))([^">]+)', text, re.MULTILINE):
         folders = file.parent, ROOT / own, *(ROOT / top for top in TOPS)
@@ -55,12 +56,12 @@ def faults_in(file, text):
             yield f"{file} includes {name}, of {part_of(used)}"
 
 
-def test_the_table_has_every_folder():
+def test_the_table_has_every_folder() -> None:
     folders = [*ROOT.glob("support/*"), *ROOT.glob("runtime/*")]
     assert sorted(LAYERS) == sorted(str(f.relative_to(ROOT)) for f in folders if f.is_dir())
 
 
-def test_no_file_includes_what_it_may_not():
+def test_no_file_includes_what_it_may_not() -> None:
     files = [file for top in TOPS for file in (ROOT / top).rglob("*.[ch]*") if file.is_file()]
     assert [fault for file in files for fault in faults_in(file, file.read_text("utf-8"))] == []
 
@@ -77,5 +78,5 @@ def test_no_file_includes_what_it_may_not():
         ("plugins/host/new.c", "<lockstep/runtime.hpp>"),
     ],
 )
-def test_a_wrong_direction_is_found(file, included):
+def test_a_wrong_direction_is_found(file: str, included: str) -> None:
     assert len(list(faults_in(ROOT / file, f"#include {included}\n"))) == 1
