@@ -141,11 +141,13 @@ int run_soak(std::span<char*> words) {
   if (supervise(terms, [&] { play_rounds(given); })) return 0;
   const std::string seed = std::to_string(board().seed);
   std::fprintf(stderr, "soak: failed in a round of %s; replay it with --seed %s --rounds 1\n",
-               scenarios[scenario_of(board().seed)].name.data(), seed.c_str());
+               std::string(scenarios[scenario_of(board().seed)].name).c_str(), seed.c_str());
   return 1;
 }
 
 }  // namespace
 }  // namespace lockstep::soak
 
-int main(int argc, char** argv) { return lockstep::soak::run_soak({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): an exception fails the test
+  return lockstep::soak::run_soak({argv + 1, argv + argc});
+}

@@ -85,6 +85,7 @@ void looking(const csr_graph& g) {
   const graph::arc_weights& of_arcs = lists.weights();
   expect(lists.offsets()[1] == lists.arcs(0).stop() &&
          lists.targets()[0] == lists.neighbours(0)[0]);
+  static_assert(std::forward_iterator<graph::arc_range::iterator>);
   const graph::arc_range arcs(lists, 0);
   const graph::weighted_arc last = arcs[arcs.size() - 1];
   expect(last.neighbour == 2 && last.weight == of_arcs[1]);
@@ -143,6 +144,9 @@ void traversing(graph::traversal& walk) {
 
 void vertex_programs(lockstep::runtime& rt, const csr_graph& g) {
   using counting = graph::vertex_program<int, int, lockstep::sum, int, lockstep::sum>;
+  using context = graph::vertex_context<int, int, lockstep::sum, int, lockstep::sum>;
+  static_assert(std::is_same_v<context::value_type, context::message_type>);
+  static_assert(std::is_same_v<context::aggregate_type, int>);
   const auto count = [](counting::context& self) {
     expect(self.out_arcs().size() == self.out_degree() &&
            self.in_arcs().size() == self.in_degree());

@@ -42,6 +42,7 @@ void messages(lockstep::rank& self) {
   lockstep::mailbox<int> summed(self, lockstep::sum);
   lockstep::mailbox<std::span<const int>> lists(self);
   lockstep::distributed_array<int> cells(self, 2, 7);
+  static_assert(std::is_same_v<decltype(plain)::value_type, decltype(cells)::value_type>);
   const std::array pair{1, 2};
   std::array<int, 2> got{};
   const std::size_t next = (self.id() + 1) % self.size();

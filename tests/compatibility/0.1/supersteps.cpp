@@ -34,9 +34,10 @@ void machines() {
        .topology = here,
        .cpus = {here.cpus()[0].id},
        .pin_caller = false,
-       .stall = {.timeout = std::chrono::minutes(1), .handler = [](const lockstep::stall& wait) {
-                   expect(!wait.message.empty() || wait.missing.empty());
-                 }}});
+       .stall = lockstep::stall_options{.timeout = std::chrono::minutes(1),
+                                        .handler = [](const lockstep::stall& wait) {
+                                          expect(!wait.message.empty() || wait.missing.empty());
+                                        }}});
   expect(rt.workers() == 2 && rt.layout().workers() == 2 && rt.unpinned_reason().has_value());
 }
 
@@ -44,12 +45,14 @@ void loops(lockstep::runtime& rt) {
   constexpr lockstep::range part = lockstep::even_part(10, 3, 1);
   static_assert(part == lockstep::range(4, 7) && part.start() == 4 && part.stop() == 7);
   static_assert(part.contains(4) && !part.empty() && *part.begin() == 4 && *part.end() == 7);
-  static_assert(lockstep::line_pair >= 64);
+  static_assert(std::forward_iterator<lockstep::range::iterator> && lockstep::line_pair >= 64);
+  static_assert(std::is_same_v<lockstep::numa_array<int>::value_type, int>);
   static_assert(differ(lockstep::page_placement::by_owner, lockstep::page_placement::on_demand));
 
   const lockstep::chunking chunks{.grain = 10, .cost_before = [](std::size_t i) { return 2 * i; }};
   lockstep::numa_array<int> values(
-      rt, 100, {.chunks = chunks, .pages = lockstep::page_placement::interleaved});
+      rt, 100,
+      lockstep::array_options{.chunks = chunks, .pages = lockstep::page_placement::interleaved});
   const auto fill = [&](lockstep::range r) {
     for (const std::size_t i : r) values[i] = 1;
   };
