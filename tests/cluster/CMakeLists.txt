@@ -1,4 +1,5 @@
-lockstep_test(shared_memory SOURCES named_collective_test.cpp shared_memory_test.cpp)
+lockstep_test(shared_memory SOURCES named_collective_test.cpp shared_failure_test.cpp
+              shared_joining_test.cpp shared_segment_test.cpp)
 
 # One program is the conformance suite of every transport: see processes.hpp.
 lockstep_test(conformance
