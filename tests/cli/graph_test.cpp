@@ -119,6 +119,17 @@ TEST_CASE_METHOD(two_triangles, "a spreadsheet with decimal commas and an empty 
   CHECK(graph(paths + "--missing-weight -1").status == 2);
 }
 
+TEST_CASE_METHOD(two_triangles, "the missing weight serves the formats that are not tables too") {
+  write("g.gml",
+        "graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ] node [ id 4 ] edge [ source 1 target 2 ]"
+        " edge [ source 2 target 3 weight 2 ] edge [ source 3 target 4 ] ]");
+  write("g.net", "*Vertices 4\n*Arcs\n1 2\n2 3 2\n3 4\n");
+  const std::string paths =
+      "sssp --source 1 --missing-weight 10 " + std::string(GENERATE("g.gml", "g.net"));
+  CHECK(values(paths) == "1\t0\n2\t10\n3\t12\n4\t22\n");
+  CHECK_THAT(graph(paths).err, !says("weight 1"));
+}
+
 TEST_CASE_METHOD(two_triangles, "a mistyped command or flag gets a suggestion") {
   CHECK_THAT(graph("lieden g.txt").err, says("no command 'lieden'; did you mean leiden?"));
   CHECK_THAT(graph("communities g.txt").err, says("choose from info, pagerank"));

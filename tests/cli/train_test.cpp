@@ -86,6 +86,8 @@ TEST_CASE("predict scores models and ensembles, and writes what they predict") {
   CHECK(sh.run("lockstep predict a b new.csv | cut -f1").out == "=x\ny\n");
   sh.report("predict a new.csv --probabilities --output p.csv");
   CHECK_THAT(sh.read("p.csv"), says("class,\"'=x\",y\n\"'=x\","));
+  sh.report("predict a new.csv --output p.csv --output-format csv-semicolon");
+  CHECK_THAT(sh.read("p.csv"), says("class;probability\n\"'=x\";0,") && !says("."));
 
   CHECK(sh.report("train d.csv --label sum --ignore side --hidden none --batch 8 --lr 0.03 --out r")
             ["test_rmse"] < 0.05);

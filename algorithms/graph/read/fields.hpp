@@ -26,12 +26,15 @@ std::string why_no_vertex(std::string_view field, std::uint64_t vertices, std::s
 /// How a file writes its weights, and which weights are fit for use.
 struct weight_rules : decimal_rules {
   explicit weight_rules(const load_options& options = {})
-      : decimal_rules(options.decimal_mark), any(options.any_weights) {}
+      : decimal_rules(options.decimal_mark),
+        any(options.any_weights),
+        missing(options.missing_weight) {}
 
   /// Returns what is wrong with the field, if anything is.
   std::optional<std::string> read_weight(std::string_view field, double& weight) const;
 
   bool any;
+  std::optional<double> missing;  ///< If the user has said what an edge without one weighs.
 };
 
 /// What a NetworkX dictionary such as {'weight': 0.5} has for `key`, or nothing.

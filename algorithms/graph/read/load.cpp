@@ -3,6 +3,7 @@
 // (collect/). The formats with an edge on each line share one parallel parser (rows/).
 
 #include <array>
+#include <cmath>
 
 #include <lockstep/graph/load.hpp>
 
@@ -69,6 +70,10 @@ csr_graph load(runtime& rt, const std::filesystem::path& file, const load_option
   csr_graph graph = [&] {
     try {
       in.open(file);
+      if (const double stand_in = options.missing_weight.value_or(0);
+          !std::isfinite(stand_in) || stand_in < 0) {
+        throw load_error("the missing weight must be finite, and not negative", 0);
+      }
       kind = options.format ? *options.format : recognise(in);
       return readers::read_as(kind, in);
     } catch (const load_error& fault) {

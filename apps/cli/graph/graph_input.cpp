@@ -65,7 +65,7 @@ std::vector<flag> graph_input::flags() {
                 "The column, or the GML or GraphML attribute, that holds the weights")
           .excluding({"--generate"}),
       number_flag("--missing-weight", options.missing_weight, 0, 1e300,
-                  "What a row without a weight weighs")
+                  "What an edge without a weight weighs")
           .excluding({"--generate"}),
       decimal_flag(options.decimal_mark, "weight").excluding({"--generate"}),
   };

@@ -61,8 +61,8 @@ struct load_options {
   merging duplicates = merging::sum;
   /// Unless this is set, a weight that is negative or not finite is refused with its line.
   bool any_weights = false;
-  /// What a row of an edge list weighs if it has no weight. Unset, it is refused where weights are
-  /// `required`, and otherwise weighs 1 with a warning. It must be finite and not negative.
+  /// What an edge weighs if it has no weight and others do. It must be finite and not negative.
+  /// Unset, that is 1, but an edge list's row is refused where weights are `required`.
   std::optional<double> missing_weight = {};
   /// '.' or ','. The other may then divide thousands.
   std::optional<char> decimal_mark = {};

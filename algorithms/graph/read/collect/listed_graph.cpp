@@ -54,12 +54,12 @@ void listed_graph::add_weight(std::string_view field, std::uint64_t line) {
         : in_.found_weights();
   }
   if (!in_.keeps_weights()) return;
-  weights_.resize(edges_.size() + 1, 1);
+  weights_.resize(edges_.size() + 1, rules_.missing.value_or(1));
   if (const auto cause = rules_.read_weight(field, weights_.back())) throw load_error(*cause, line);
 }
 
 std::optional<std::uint64_t> listed_graph::line_without_weight() const {
-  return in_.keeps_weights() ? line_without_weight_ : std::nullopt;
+  return in_.keeps_weights() && !rules_.missing ? line_without_weight_ : std::nullopt;
 }
 
 direction listed_graph::settle_direction(direction graph_direction) {
@@ -107,7 +107,7 @@ csr_graph listed_graph::build(std::size_t vertex_count, direction graph_directio
     for (edge& ends : edges_) ends = {by_key[ends.from], by_key[ends.to]};
     for (label_place& label : labels_) label.key = by_key[label.key];
   }
-  if (in_.keeps_weights()) weights_.resize(edges_.size(), 1);
+  if (in_.keeps_weights()) weights_.resize(edges_.size(), rules_.missing.value_or(1));
   const direction kind = settle_direction(graph_direction);
   in_.check_size({vertex_count, edges_.size(), size_.text_bytes}, 0);
   names.labels = arrange_labels(vertex_count, names);

@@ -58,7 +58,7 @@ class listed_graph {
 
   std::vector<edge> edges_;
   std::vector<std::optional<bool>> is_directed_;
-  std::vector<double> weights_;  // may end early, before edges that weigh 1
+  std::vector<double> weights_;  // may end early, before edges that have none
   bool weights_are_text_ = false;
   std::optional<std::uint64_t> line_without_weight_;
 

@@ -220,8 +220,8 @@ block_parser::fault block_parser::read_weight(std::string_view line) {
     // NaN may as well come from arithmetic that went wrong.
     if (!cause || !stands_for_missing(field) || is_numeral(field)) return cause;
   }
-  weight_ = layout.missing_weight.value_or(1);
-  if (layout.missing_weight) return std::nullopt;
+  weight_ = layout.weights.missing.value_or(1);
+  if (layout.weights.missing) return std::nullopt;
   if (layout.weights_are_required) {
     return cited(line) + " has no weight; give it one, or all such rows with --missing-weight";
   }

@@ -42,8 +42,6 @@ struct row_layout {
   weight_rules weights;
   /// Whether a row without a weight is refused, rather than given the weight 1.
   bool weights_are_required = false;
-  /// If the user has said what such a row weighs.
-  std::optional<double> missing_weight;
 
   graph::direction direction = graph::direction::directed;
   /// Gephi's column of "Directed" and "Undirected".

@@ -38,7 +38,7 @@ def load(
     "pajek", "gml", "graphml" or "binary". A file that does not state its direction is directed.
     `weighted=False` ignores weights, and True requires them. Columns go by their name in the
     header, or by their number from 1. The weights of a repeated edge add up, unless
-    `duplicates="min"`. A row of an edge list that has no weight gets `missing_weight`.
+    `duplicates="min"`. An edge that lacks a weight, where others have one, gets `missing_weight`.
 
     Vertices are in the natural order of their names. Raises `lockstep.LoadError`, and warns of
     anything that the file's author may not have meant. An option that such a message spells

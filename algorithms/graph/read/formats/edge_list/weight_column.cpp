@@ -2,7 +2,6 @@
 // the column called "weight", or else the only one of numbers that are not times or keys.
 
 #include <algorithm>
-#include <cmath>
 
 #include "../../fields.hpp"
 #include "columns.hpp"
@@ -149,11 +148,6 @@ class weight_search {
 void find_weights(reading& in, const column_names& names, sampled_rows edges, row_layout& layout) {
   layout.weights = weight_rules(in.options());
   layout.weights_are_required = in.options().weights == weighting::required;
-  layout.missing_weight = in.options().missing_weight;
-  if (const double stand_in = layout.missing_weight.value_or(0);
-      !std::isfinite(stand_in) || stand_in < 0) {
-    throw load_error("the missing weight must be finite, and not negative", 0);
-  }
   weight_search(in, names, edges, layout).run();
   layout.weighted = in.keeps_weights();
 }
